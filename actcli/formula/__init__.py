@@ -1,0 +1,1 @@
+"""A function is one formula: a tree, and the interpreters of that tree."""

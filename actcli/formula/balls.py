@@ -1,0 +1,90 @@
+"""Evaluate a tree at one point in Arb's ball arithmetic, at the precision in `flint.ctx`.
+
+None means surely outside the domain. A ball that is not finite means that this precision cannot tell.
+"""
+
+import math
+from fractions import Fraction
+from functools import lru_cache
+
+from flint import arb, ctx, fmpq
+
+from actcli.formula.primitives import PRIMITIVES
+from actcli.formula.tree import Node, interpret
+
+PRECISIONS = (128, 384, 1280, 5120)  # 1280 bits show that a sum of terms near 1 is below the least float
+_UNSURE = arb("nan")
+
+
+def to_ball(value: Fraction) -> arb:
+    return arb(fmpq(value.numerator, value.denominator))
+
+
+def to_fraction(exact: arb) -> Fraction:
+    mantissa, exponent = exact.man_exp()
+    return int(mantissa) * Fraction(2) ** int(exponent)
+
+
+@lru_cache(maxsize=4096)
+def _constant(tree: Node, precision: int) -> arb:
+    return to_ball(tree.value)
+
+
+def sign_of(ball: arb | None) -> int | None:
+    if ball is None:
+        return None
+    return 1 if ball > 0 else -1 if ball < 0 else 0 if ball.is_zero() else None
+
+
+def ball_at(tree: Node, x: arb) -> arb | None:
+    return interpret((tree,), lambda each, *args: x if each.op == "x" else _step(each, args))[0]
+
+
+def _step(tree: Node, args: tuple[arb | None, ...]) -> arb | None:
+    op = tree.op
+    if not args:
+        return arb.pi() if op == "pi" else _constant(tree, ctx.prec)
+    a, b = args[0], args[1] if len(args) > 1 else args[0]
+    if a is None or b is None:
+        return None
+    if op == "add":
+        return a + b
+    if op == "mul":
+        return a * b
+    if op == "neg":
+        return -a
+    if not (a.is_finite() and b.is_finite()):
+        return _UNSURE
+    if op == "div":
+        return None if b.is_zero() else a / b
+    if op == "select":
+        return args[2] if a < b else args[4] if a > b else args[3] if a == b else _UNSURE
+    if op == "pow":
+        return _power(a, b)
+    if op == "floor":
+        return a.floor()
+    if op == "tie":
+        return a
+    primitive = PRIMITIVES[op]
+    if primitive.domain and primitive.start > -math.inf:
+        side = sign_of(a - primitive.start)
+        if side not in primitive.domain.signs:
+            return _UNSURE if side is None else None
+    return primitive.ball(a)
+
+
+def _power(base: arb, exponent: arb) -> arb | None:
+    if base.is_zero():
+        return None if exponent < 0 else arb(0) if exponent > 0 else arb(1) if exponent.is_zero() else _UNSURE
+    if base < 0 and not exponent.contains_integer():
+        return None
+    if base.contains(0) and exponent.is_integer() and exponent > 0:
+        return arb(0, (base.abs_upper() ** exponent).upper())
+    return base**exponent if base > 0 or exponent.is_integer() else _UNSURE
+
+
+def is_huge(constant: Node, digits: int) -> bool:
+    """Whether a constant is above 10**digits, or too large even to bound."""
+    with ctx.workprec(PRECISIONS[1]):
+        value = ball_at(constant, arb(0))
+        return value is not None and not abs(value) < arb(10) ** digits

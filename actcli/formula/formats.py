@@ -1,0 +1,57 @@
+"""Binary floating-point formats: rounding to them, and listing their values."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Format(NamedTuple):
+    name: str
+    digits: int  # of the significand, with its leading bit
+    least_exponent: int  # the least positive value is 2 to this power
+    largest: float
+    overflow: float = math.inf
+
+    def _step_exponent(self, values: np.ndarray) -> np.ndarray:
+        return np.maximum(np.frexp(values)[1] - self.digits, self.least_exponent)
+
+    def round(self, values: np.ndarray) -> np.ndarray:
+        """Nearest-even, in one rounding even from long double. The result is float64."""
+        with np.errstate(all="ignore"):
+            if self.digits in (24, 53):
+                return np.asarray(values).astype(self.name).astype(np.float64)
+            exponent = self._step_exponent(values)
+            rounded = np.ldexp(np.rint(np.ldexp(values, -exponent)), exponent).astype(np.float64)
+            return np.where(abs(rounded) > self.largest, rounded * self.overflow, rounded)
+
+    def ulp(self, values: np.ndarray) -> np.ndarray:
+        return np.ldexp(1.0, np.where(values == 0, self.least_exponent, self._step_exponent(values)))
+
+    def rank(self, value: float) -> int:
+        """The place of a value of this format among them all, counted from 0 at zero."""
+        exponent = int(self._step_exponent(np.array(value))) if value else self.least_exponent
+        place = ((exponent - self.least_exponent) << (self.digits - 1)) + int(
+            math.ldexp(abs(value), -exponent)
+        )
+        return place if value > 0 else -place
+
+    def at_ranks(self, ranks: np.ndarray) -> np.ndarray:
+        places = abs(ranks)
+        binade = np.maximum((places >> (self.digits - 1)) - 1, 0)
+        significand = (places - (binade << (self.digits - 1))).astype(np.float64)
+        return np.copysign(np.ldexp(significand, (binade + self.least_exponent).astype(np.int32)), ranks)
+
+
+FORMATS = {
+    each.name: each
+    for each in (
+        Format("float64", 53, -1074, 1.7976931348623157e308),
+        Format("float32", 24, -149, 3.4028234663852886e38),
+        Format("float16", 11, -24, 65504.0),
+        Format("bfloat16", 8, -133, 3.3895313892515355e38),
+        Format("float8_e4m3fn", 4, -9, 448.0, overflow=math.nan),  # it has no infinity
+        Format("float8_e5m2", 3, -16, 57344.0),
+    )
+}
+FLOAT64 = FORMATS["float64"]

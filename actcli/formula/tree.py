@@ -1,0 +1,217 @@
+"""Immutable expression trees in which equal subtrees are one object.
+
+Besides the functions in `primitives`, the operations are:
+
+    x, const, pi, add, neg, mul, div, pow, floor
+    select(a, b, below, equal, above)   the branch that comparing a with b picks
+    tie(a, b)                           a, where a equals b; its slope is the mean of theirs
+    call(u)                             a named function of u, whose tree is the node's value
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+from functools import lru_cache
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+_FOLD_BITS = 40_000  # larger constants stay unevaluated, so that no tower of powers can hang
+
+
+class Node:
+    """Python's operators simplify as they build, so they may widen the domain: see `build`."""
+
+    __slots__ = ("args", "op", "value", "varies")
+
+    def __init__(self, op: str, args: tuple[Node, ...], value: Any) -> None:
+        self.op, self.args, self.value = op, args, value
+        self.varies: bool = op == "x" or any(arg.varies for arg in args)
+
+    def __add__(self, other: Operand) -> Node:
+        return build("add", self, const(other))
+
+    def __radd__(self, other: Operand) -> Node:
+        return const(other) + self
+
+    def __neg__(self) -> Node:
+        return build("neg", self)
+
+    def __sub__(self, other: Operand) -> Node:
+        return self + -const(other)
+
+    def __rsub__(self, other: Operand) -> Node:
+        return const(other) - self
+
+    def __mul__(self, other: Operand) -> Node:
+        return build("mul", self, const(other))
+
+    def __rmul__(self, other: Operand) -> Node:
+        return const(other) * self
+
+    def __truediv__(self, other: Operand) -> Node:
+        return build("div", self, const(other))
+
+    def __rtruediv__(self, other: Operand) -> Node:
+        return const(other) / self
+
+    def __pow__(self, other: Operand) -> Node:
+        return build("pow", self, const(other))
+
+
+Operand = Node | Fraction | int
+_nodes: dict[tuple, Node] = {}
+_constants: dict[tuple[int, int], Node] = {}
+
+
+def node(op: str, *args: Node, value: Any = None) -> Node:
+    """The node exactly as given."""
+    key = (op, args, value)
+    return _nodes.get(key) or _nodes.setdefault(key, Node(op, args, value))
+
+
+def const(value: Operand) -> Node:
+    if isinstance(value, Node):
+        return value
+    key = (value.numerator, value.denominator)
+    return _constants.get(key) or _constants.setdefault(key, Node("const", (), Fraction(value)))
+
+
+X, PI = node("x"), node("pi")
+ZERO, ONE, MINUS_ONE = const(0), const(1), const(-1)
+
+
+def is_integer(tree: Node) -> bool:
+    return tree.op == "const" and tree.value.denominator == 1
+
+
+def _bits(value: Fraction) -> int:
+    return value.numerator.bit_length() + value.denominator.bit_length()
+
+
+def _rational(op: str, a: Fraction, b: Fraction = Fraction(0)) -> Fraction | int | None:
+    if _bits(a) + _bits(b) > _FOLD_BITS:
+        return None
+    match op:
+        case "add":
+            return a + b
+        case "neg":
+            return -a
+        case "mul":
+            return a * b
+        case "div" if b:
+            return a / b
+        case "floor":
+            return math.floor(a)
+        case "pow" if b.denominator == 1 and (a or b >= 0) and _bits(a) * abs(b) < _FOLD_BITS:
+            return a**b.numerator
+    return None
+
+
+def fold(op: str, *args: Node) -> Node:
+    """The node after the simplifications that keep its domain."""
+    if op == "select":
+        return _fold_select(*args)
+    if all(arg.op == "const" for arg in args):
+        value = _rational(op, *(arg.value for arg in args))
+        if value is not None:
+            return const(value)
+    first, last = args[0], args[-1]
+    if op == "neg" and first.op == "neg":
+        return first.args[0]
+    if (op == "add" and last is ZERO) or (op in ("mul", "div", "pow") and last is ONE):
+        return first
+    if (op == "add" and first is ZERO) or (op == "mul" and first is ONE):
+        return last
+    if op == "pow" and first.op == "exp" and first.args[0] is ONE:
+        return node("exp", last)
+    return node(op, *args)
+
+
+def _fold_select(a: Node, b: Node, *branches: Node) -> Node:
+    if a.op == b.op == "const":
+        return branches[(a.value >= b.value) + (a.value > b.value)]
+    if a.op == "select" and all(part.op == "const" for part in (b, *a.args[2:])):
+        return node("select", *a.args[:2], *(_fold_select(truth, b, *branches) for truth in a.args[2:]))
+    return node("select", a, b, *branches)
+
+
+def build(op: str, *args: Node) -> Node:
+    """The node simplified for the points where it is defined: 0*log(x) becomes 0."""
+    first, last = args[0], args[-1]
+    if op == "mul":
+        if last.op == "const":
+            first, last = last, first
+        if first is ZERO:
+            return ZERO
+        if first is MINUS_ONE:
+            return fold("neg", last)
+        if first.op == "const" and last.op == "mul" and last.args[0].op == "const":
+            return fold("mul", fold("mul", first, last.args[0]), last.args[1])
+        return fold("mul", first, last)
+    if op == "add" and any(a.op == "neg" and a.args[0] is b for a, b in ((first, last), (last, first))):
+        return ZERO
+    if op == "div" and first is ZERO and last is not ZERO:
+        return ZERO
+    if op == "pow" and last is ZERO:
+        return ONE
+    if op == "select" and args[2] is args[3] is args[4]:
+        return last
+    return fold(op, *args)
+
+
+@lru_cache(maxsize=4096)
+def schedule(roots: tuple[Node, ...]) -> list[tuple[Node, list[Node]]]:
+    """Every node after its arguments, each with the nodes that nothing later reads."""
+    order: dict[Node, list[Node]] = {}
+    stack = list(reversed(roots))
+    while stack:
+        waiting = [arg for arg in stack[-1].args if arg not in order]
+        if waiting:
+            stack.extend(reversed(waiting))
+        else:
+            order.setdefault(stack.pop(), [])
+    last_reader = {arg: reader for reader in order for arg in reader.args}
+    for arg, reader in last_reader.items():
+        if arg not in roots:
+            order[reader].append(arg)
+    return list(order.items())
+
+
+def nodes(*roots: Node) -> list[Node]:
+    return [each for each, _ in schedule(roots)]
+
+
+def interpret(roots: tuple[Node, ...], step: Callable[..., T]) -> list[T]:
+    """Call step(node, *its arguments' results) once per distinct node, and return the roots' results."""
+    results: dict[Node, T] = {}
+    for each, spent in schedule(roots):
+        results[each] = step(each, *[results[arg] for arg in each.args])
+        for arg in spent:
+            del results[arg]
+    return [results[root] for root in roots]
+
+
+def rebuild(old: Node, *args: Node) -> Node:
+    """The same operation on new arguments, with named functions written out."""
+    if old.op == "call":
+        return substitute(old.value, {X: args[0]})
+    return fold(old.op, *args) if args else old
+
+
+def substitute(tree: Node, changes: Mapping[Node, Node]) -> Node:
+    return interpret((tree,), lambda old, *args: changes.get(old) or rebuild(old, *args))[0]
+
+
+def expand(tree: Node) -> Node:
+    """The tree with no `call` left and its rational constants folded."""
+    return substitute(tree, {})
+
+
+def absolute(u: Node) -> Node:
+    return node("select", u, ZERO, node("neg", u), ZERO, u)
+
+
+def signum(u: Node) -> Node:
+    return node("select", u, ZERO, MINUS_ONE, ZERO, ONE)
