@@ -1,0 +1,79 @@
+"""Read any supported files into one Document."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+
+from actcli.data import Document
+from actcli.errors import UserError, excerpt, suggestion
+from actcli.inputs import notes
+from actcli.inputs.documents import merged, read_text
+from actcli.inputs.sources import open_source, peek, read_archive
+
+_PROSE = (".md", ".markdown", ".qmd", ".rmd", ".mdx")
+_MARKUP = (".yaml", ".yml", ".json", *_PROSE)
+EXTENSIONS = (
+    *_MARKUP,
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".dat",
+    ".parquet",
+    ".npy",
+    ".npz",
+    ".safetensors",
+    ".pt",
+    ".pth",
+)
+
+
+def read_files(paths: Sequence[str], x_name: str | None = None, picked: Sequence[str] = ()) -> Document:
+    """Every trace gets a name of its own. `picked` keeps only the traces of those names."""
+    paths = list(dict.fromkeys(paths))
+    documents = [_read(path, x_name) for path in paths]
+    found = [(path, trace) for path, each in zip(paths, documents) for trace in each.traces]
+    plain = [trace.name or f"trace {i}" for i, (_, trace) in enumerate(found, 1)]
+    counts, seen, traces = Counter(plain), Counter[str](), []
+    for name in picked:
+        if name not in counts and not any(name == f"{path}: {own}" for (path, _), own in zip(found, plain)):
+            hint = suggestion(name, counts) or f" The traces are {excerpt(', '.join(counts), 200)}."
+            raise UserError(f"--trace: there is no trace {excerpt(name)}.{hint}")
+    for (path, trace), own in zip(found, plain):
+        name = f"{path}: {own}" if counts[own] > 1 and len(paths) > 1 else own
+        seen[name] += 1
+        if not picked or own in picked or name in picked:
+            traces.append(trace._replace(name=name if seen[name] == 1 else f"{name} ({seen[name]})"))
+    whole = merged(documents)
+    return whole._replace(traces=traces, paths=[*paths, *whole.paths])
+
+
+def _read(path: str, x_name: str | None) -> Document:
+    file, name = open_source(path), "standard input" if path == "-" else path
+    extension, head = os.path.splitext(path)[1].lower(), peek(file, 1 << 20)
+    if not head.strip():
+        raise UserError(f"{name}: the file is empty. Give one with a data block, a table or an array.")
+    if (arrays := read_archive(file, name)) is not None:
+        from actcli.inputs.arrays import array_traces
+
+        return Document(array_traces(arrays, name, x_name))
+    try:
+        if head.startswith(b"PAR1") or extension == ".parquet":
+            from actcli.inputs.tables import read_parquet
+
+            return Document(read_parquet(file, name, x_name))
+        if extension in _MARKUP or _has_blocks(head.decode("utf-8-sig", errors="replace")):
+            text = file.read().decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+            return read_text(text, name, extension in _PROSE, x_name)
+        from actcli.inputs.tables import read_table
+
+        return Document(read_table(file, name, x_name))
+    except UnicodeDecodeError:
+        raise UserError(
+            f"{name}: it is not UTF-8 text. Save it as UTF-8 ('CSV UTF-8' in a spreadsheet)."
+        ) from None
+
+
+def _has_blocks(head: str) -> bool:
+    if head.lstrip()[:1] == "{" or (head.lstrip()[:1] == "[" and head.lstrip("[ \r\n\t")[:1] == "{"):
+        return True
+    return (":" in head and bool(notes.BLOCK_START.search(head))) or "```" in head or "~~~" in head

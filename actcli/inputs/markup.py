@@ -1,0 +1,154 @@
+"""YAML and JSON as lists, dicts and text, with line numbers.
+
+YAML is built from the C parser's events. That is four times as fast as PyYAML's loaders, and leaves
+every scalar as text, so `010` is not 8, `1e3` is a number and `no` stays a word.
+"""
+
+import json
+import re
+from typing import Any
+
+import yaml
+
+from actcli import limits
+from actcli.errors import UserError, excerpt
+
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+_INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
+
+
+class BadSyntax(UserError):
+    pass
+
+
+class Items(list):
+    def __init__(self, line: int) -> None:
+        self.line = line
+        self.lines: list[int] = []
+
+
+class Keys(dict):
+    def __init__(self, line: int) -> None:
+        self.line = line
+        self.lines: dict[str, int] = {}
+
+
+def place_of(file: str, container: Any, key: Any = None) -> str:
+    """The file, with the line of a container or of one of its entries if that is known."""
+    if not isinstance(container, Items | Keys):
+        return file
+    known = key is not None and (isinstance(container, Items) or key in container.lines)
+    return f"{file}, line {container.lines[key] if known else container.line}"
+
+
+def load_json(text: str) -> Any:
+    """Quick, but without line numbers. Raises ValueError for anything that `load_yaml` should explain."""
+
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        keys = dict(pairs)
+        if len(keys) < len(pairs):
+            raise ValueError
+        return keys
+
+    try:
+        return json.loads(text, object_pairs_hook=unique)
+    except RecursionError:
+        raise ValueError from None
+
+
+def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
+    """Every document in the text."""
+    if "\t" in text or "\xa0" in text:
+        text = _INDENT.sub(lambda blank: blank[0].replace("\t", "  ").replace("\xa0", " "), text)
+    try:
+        return _Composer(text, file, first_line).documents()
+    except yaml.MarkedYAMLError as error:
+        unclosed = error.context_mark and re.search("flow|quoted", error.context or "")
+        mark = error.context_mark if unclosed else error.problem_mark
+        mend = (
+            "Close the bracket or quote that opens there."
+            if unclosed
+            else "Check the indentation and colons."
+        )
+        raise BadSyntax(
+            f"{file}, line {(mark.line if mark else 0) + first_line}: {error.problem}. {mend}"
+        ) from None
+    except yaml.YAMLError:
+        raise BadSyntax(f"{file}: it holds control characters. Save it as plain UTF-8 text.") from None
+
+
+class _Composer:
+    def __init__(self, text: str, file: str, first_line: int) -> None:
+        self.next = _LOADER(text).get_event
+        self.file, self.first_line = file, first_line
+        self.anchors: dict[str, tuple[Any, int]] = {}
+        self.values = self.aliased = 0
+
+    def documents(self) -> list[Any]:
+        found = []
+        while event := self.next():
+            if isinstance(event, yaml.DocumentStartEvent):
+                found.append(self._value(self.next(), 0))
+        return found
+
+    def _error(self, event: Any, cause: str) -> UserError:
+        return UserError(f"{self.file}, line {event.start_mark.line + self.first_line}: {cause}")
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if isinstance(event, yaml.AliasEvent):
+            return self._alias(event)
+        if event.tag and not re.fullmatch(r"!|tag:yaml\.org,2002:(str|int|float|null|seq|map)", event.tag):
+            raise self._error(
+                event, f"the tag {excerpt(event.tag)} is not read. Write plain lists and numbers."
+            )
+        if depth > limits.NESTING:
+            raise self._error(event, f"it is nested more than {limits.NESTING} deep. Flatten it.")
+        before = self.values
+        self.values += 1
+        if isinstance(event, yaml.ScalarEvent):
+            value: Any = event.value
+        else:
+            compose = self._items if isinstance(event, yaml.SequenceStartEvent) else self._keys
+            value = compose(event.start_mark.line + self.first_line, depth + 1)
+        if event.anchor:
+            self.anchors[event.anchor] = value, self.values - before
+        return value
+
+    def _alias(self, event: Any) -> Any:
+        if event.anchor not in self.anchors:
+            raise self._error(
+                event, f"*{event.anchor[:60]} refers to nothing. Define it first, or quote the text."
+            )
+        value, size = self.anchors[event.anchor]
+        self.values += size
+        self.aliased += size
+        if self.aliased > limits.ALIAS_VALUES:
+            raise self._error(
+                event, f"aliases expand to more than {limits.ALIAS_VALUES:,} values. Use fewer."
+            )
+        return value
+
+    def _items(self, line: int, depth: int) -> Items:
+        items, next_event, first_line = Items(line), self.next, self.first_line
+        while type(event := next_event()) is not yaml.SequenceEndEvent:
+            plain = type(event) is yaml.ScalarEvent and not (event.anchor or event.tag)
+            items.append(event.value if plain else self._value(event, depth))
+            items.lines.append(event.start_mark.line + first_line)
+        self.values += len(items)
+        return items
+
+    def _keys(self, line: int, depth: int) -> Keys:
+        keys = Keys(line)
+        while not isinstance(event := self.next(), yaml.MappingEndEvent):
+            key = self._value(event, depth)
+            if not isinstance(key, str):
+                raise self._error(event, "a key is a list or a mapping. Use a plain word.")
+            if key in keys.lines:
+                raise self._error(event, f"{excerpt(key)} is given twice. Remove or rename one.")
+            value = self._value(self.next(), depth)
+            if key == "<<":
+                for merged in value if isinstance(value, list) else [value]:
+                    keys.update(merged | keys if isinstance(merged, dict) else {})
+            else:
+                keys[key], keys.lines[key] = value, event.start_mark.line + self.first_line
+        return keys
