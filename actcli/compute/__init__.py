@@ -1,0 +1,1 @@
+"""One module per question. Nothing here reads or writes a file."""

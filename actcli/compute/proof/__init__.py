@@ -1,0 +1,1 @@
+"""Prove or refute that a formula is monotonic. docs/proofs.md describes the method."""
