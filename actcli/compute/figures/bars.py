@@ -1,0 +1,75 @@
+"""Panels of bars: labelled values, and logits beside what vector functions make of them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from actcli.compute.values import Evaluator, Precision
+from actcli.compute.vectors import entropy
+from actcli.data import Titles, Trace
+from actcli.figure import Kind, Panel, Series
+from actcli.formula.functions import VectorFunction
+
+_MOST_LOGITS, _MOST_CATEGORIES = 12, 60
+
+
+def category_panels(traces: Sequence[Trace], titles: Titles) -> list[Panel]:
+    """One panel for all the traces that have text for x."""
+    if not traces:
+        return []
+    places: dict[tuple[str, int], int] = {}
+    series = []
+    for style, trace in enumerate(traces):
+        seen: dict[str, int] = {}
+        x = []
+        for label in trace.labels or ():
+            seen[label] = seen.get(label, 0) + 1  # a repeated label gets a bar of its own
+            x.append(places.setdefault((label, seen[label]), len(places)))
+        has_lines = "lines" in trace.mode or len(x) > 1000
+        kind: Kind = "line" if has_lines else "markers" if "markers" in trace.mode else "bars"
+        y = trace.inputs[:]
+        series.append(
+            Series(trace.name, np.array(x, float), np.where(np.isfinite(y), y, np.nan), kind, style)
+        )
+    sideways = all(trace.mode == "horizontal bar" for trace in traces)
+    stride = -(-len(places) // _MOST_CATEGORIES)
+    names = [label if place % stride == 0 else "" for place, (label, _) in enumerate(places)]
+    axes = (titles.y, titles.x) if sideways else (titles.x, titles.y)
+    return [Panel(series, "", *axes, categories=names, horizontal=sideways)]
+
+
+def vector_panels(
+    trace: Trace, functions: Sequence[VectorFunction], order: int, precision: Precision, named: bool
+) -> list[Panel]:
+    """Of a matrix, the first row. Of many logits, those with most probability."""
+    logits = trace.inputs[:1][0] if trace.is_matrix else trace.inputs[:]
+    shown, notes = np.arange(len(logits)), [trace.name] * named + ["row 0"] * trace.is_matrix
+    if len(logits) > _MOST_LOGITS:
+        shown = np.argsort(-functions[0].sign * logits, kind="stable")[: _MOST_LOGITS - 2]
+        notes.append(f"top {len(shown)} of {len(logits):,}")
+    names = [trace.labels[i] if trace.labels and not trace.is_matrix else str(i) for i in shown.tolist()]
+    sideways = max(map(len, names)) * len(names) > 16
+
+    def panel(values: np.ndarray, title: str, axis: str, style: int, labels: list[str] = names) -> Panel:
+        bars = Series(
+            "", np.arange(float(len(values))), np.where(np.isfinite(values), values, np.nan), "bars", style
+        )
+        return Panel([bars], title, "", axis, categories=labels, horizontal=sideways)
+
+    panels = [panel(logits[shown], "\n".join(["logits", ", ".join(notes)]), "logit", 0)]
+    for style, (function, (values, *slopes)) in enumerate(
+        zip(functions, Evaluator(functions, order, precision)(logits)), 1
+    ):
+        title = f"{function.label}\nentropy {entropy(function, values)[0]:.3g} nats"
+        if function.row.name == "log_softmax":
+            panels.append(panel(values[shown], title, "log-probability", style))
+        else:
+            rest = [np.delete(values, shown).sum()] * (len(shown) < len(values))
+            bars = panel(
+                np.append(values[shown], rest), title, "probability", style, names + ["the rest"] * len(rest)
+            )
+            panels.append(bars._replace(y_limits=(0, 1.04) if not rest else None))
+        panels += [
+            panel(slope[shown], f"{function.label}\nJacobian's diagonal", "slope", style) for slope in slopes
+        ]
+    return panels
