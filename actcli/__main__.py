@@ -1,0 +1,3 @@
+from actcli.cli.main import run
+
+run()

@@ -1,0 +1,91 @@
+"""The command group, and the mapping from every outcome to an exit status."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import click
+
+from actcli import __version__
+from actcli.cli.check import check_monotonic
+from actcli.cli.compare import compare
+from actcli.cli.describe import describe
+from actcli.cli.evaluate import evaluate
+from actcli.cli.options import Command, Status
+from actcli.cli.plot import plot
+from actcli.cli.progress import showing_progress
+from actcli.cli.sensitivity import sensitivity
+from actcli.errors import UserError
+
+
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    format_epilog = Command.format_epilog
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            with showing_progress():
+                return super().invoke(ctx)
+        except BrokenPipeError:  # click would exit with 1, which means that a check failed
+            return Status.PIPE_CLOSED
+
+
+@click.group(
+    cls=_Group,
+    commands=[evaluate, plot, check_monotonic, compare, describe, sensitivity],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    epilog="""
+    actcli eval relu gelu --x -1,0,1 -d
+    actcli plot relu gelu silu mish -d -o figure.pdf
+    actcli check-monotonic 'mish(x)+0.1*x'
+    """,
+)
+@click.version_option(__version__, prog_name="actcli", message="%(prog)s %(version)s")
+def cli() -> None:
+    """Evaluate, plot and check neural-network activation functions."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), 20_000))  # derivatives of deep formulas are deeper
+    try:
+        return int(cli.main(arguments, "actcli", standalone_mode=False) or 0)
+    except (click.Abort, KeyboardInterrupt):
+        return Status.INTERRUPTED
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return Status.ERROR
+    except click.UsageError as error:
+        message = (
+            f"{error.format_message()} See '{error.ctx.command_path if error.ctx else 'actcli'} --help'."
+        )
+    except UserError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or 'input or output'}: {error.strerror or error}. Check the path, its permissions and the free space."
+    except MemoryError:
+        message = "out of memory. Give a smaller input."
+    except Exception as error:
+        if os.environ.get("ACTCLI_DEBUG"):
+            raise
+        message = (
+            f"actcli failed ({type(error).__name__}: {error}). Please report it; ACTCLI_DEBUG=1 shows where."
+        )
+    from actcli.render.text import printable
+
+    click.echo(f"Error: {printable(message)}", err=True)
+    return Status.ERROR
+
+
+def run() -> NoReturn:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads slow the start; actcli has its own
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
+    status = main()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(status)  # without waiting for worker threads, or for the libraries to be torn down

@@ -1,0 +1,74 @@
+import os
+import sys
+from typing import Any
+
+import click
+
+from actcli import limits
+from actcli.cli import options
+from actcli.errors import UserError
+
+
+@click.command(
+    cls=options.Command,
+    epilog="""
+    actcli plot relu gelu silu mish -d -o figure.pdf
+    actcli plot 'relu(x+b)' --set b=-1,0,1
+    actcli plot notes.md abs -o notes.png
+    actcli plot softmax --x 2,1,0.1 --set temperature=0.5,1,2 -o softmax.svg
+    actcli plot gelu pre.safetensors -o inputs.html
+    actcli plot --grid -o gallery.pdf
+    """,
+)
+@options.arguments
+@options.inputs
+@options.points
+@options.derivative
+@options.precision
+@click.option("--grid", is_flag=True, help="A panel for each function; with none, the whole catalogue.")
+@options.saturation
+@options.view
+@options.output(".png, .svg, .pdf or .html")
+def plot(**given: Any) -> None:
+    """Figures of functions and data, in a file or in the terminal."""
+    from actcli.cli.output import FIGURES, Output, tell
+    from actcli.cli.request import read_request, read_view
+    from actcli.compute.figures import plots
+    from actcli.compute.grids import finite_span
+    from actcli.formula.catalogue import ROWS
+    from actcli.formula.functions import VectorFunction
+
+    gallery = [row.name for row in ROWS if not row.vector and all(row.defaults.values())]
+    request = read_request(given, default=gallery if given["grid"] else ())
+    request.need_something()
+    document = request.document
+    output = Output(given["output"], None, FIGURES, document.paths)
+    if (document.points or 0) > limits.PLOT_POINTS:
+        raise UserError(
+            f"a curve starts from at most {limits.PLOT_POINTS:,} points. Lower --points; detail is added anyway."
+        )
+    needs_logits = not document.traces and any(isinstance(each, VectorFunction) for each in request.functions)
+    traces = [*document.traces, *(request.inputs() if request.given_x or needs_logits else ())]
+    lo, hi = map(float, finite_span(document.span))
+    span = (lo, hi) if document.span else None
+    view = read_view(given, document)
+    asked = plots.Plot(
+        document.derivative,
+        request.precision,
+        span,
+        document.points,
+        view,
+        document.titles,
+        given["saturation"],
+    )
+    figure = plots.plot(traces, request.functions, asked, given["grid"])
+    if output.figure_kind:
+        output.figure(lambda: figure)
+        return
+    from shutil import get_terminal_size
+
+    from actcli.render import terminal
+
+    coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    output.text(terminal.draw(figure, get_terminal_size().columns, coloured))
+    tell("For a figure in a file, add -o figure.png (or .svg, .pdf, .html).")

@@ -1,0 +1,1 @@
+"""From results to tables, reports and figures. There is no mathematics here."""

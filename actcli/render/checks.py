@@ -1,0 +1,115 @@
+"""The results of `check-monotonic`, as records and as sentences."""
+
+import math
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any
+
+from actcli.render.text import counted, printable, short
+from actcli.results import Check, Piece, Witness
+
+_VERBS = {"up": "rises", "down": "falls", "flat": "is flat", "unknown": "is undecided"}
+_LISTED = 8
+
+
+def check_record(check: Check) -> dict[str, Any]:
+    steps = check.steps._asdict() if check.steps else {}
+    return {
+        "function": check.function,
+        "interval": check.interval,
+        "verdict": check.verdict,
+        "basis": check.basis,
+        "turning_points": list(check.turning_points),
+        "turning_points_complete": check.turning_points_complete,
+        "pieces": [{"from": p.start, "to": p.end, "direction": p.direction} for p in check.pieces],
+        "witness": check.witness and check.witness._asdict(),
+        "same_output": check.same_output and check.same_output._asdict(),
+        **{key: steps.get(key) for key in ("n", "rises", "falls", "ties", "gaps")},
+        "jumps": [jump._asdict() for jump in check.jumps],
+        "reason": check.reason or None,
+    }
+
+
+def _digits(values: Sequence[float | Decimal], least: int = 6) -> int:
+    """Enough to show the first two digits of each difference between neighbours."""
+    exact = [Decimal(value) for value in values if Decimal(value).is_finite()]
+    needed = (
+        max(abs(a), abs(b)).adjusted() - (a - b).adjusted() + 2 for a, b in zip(exact, exact[1:]) if a != b
+    )
+    return max([least, *needed])
+
+
+def _interval(lo: float, hi: float, digits: int = 12) -> str:
+    return f"{'[('[math.isinf(lo)]}{short(lo, digits)}, {short(hi, digits)}{'])'[math.isinf(hi)]}"
+
+
+def _joined(items: Sequence[str], more: int = 0) -> str:
+    items = [*items, f"{more:,} more"] if more else items
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def _nearest(items: Sequence[Any], position: Any = abs) -> list[Any]:
+    """A few consecutive items around the origin."""
+    centre = min(range(len(items)), key=lambda i: position(items[i]))
+    start = max(min(centre - _LISTED // 2, len(items) - _LISTED), 0)
+    return list(items[start : start + _LISTED])
+
+
+def _course(pieces: Sequence[Piece]) -> str:
+    shown = _nearest(pieces, lambda piece: min(abs(piece.start), abs(piece.end)))
+    digits = _digits([shown[0].start, *(piece.end for piece in shown)])
+    clauses = [f"{_VERBS[p.direction]} on {_interval(p.start, p.end, digits)}" for p in shown]
+    more = f", among {len(pieces):,} pieces listed by --format json" if len(pieces) > len(shown) else ""
+    return f"It {_joined(clauses)}{more}."
+
+
+def _witness(witness: Witness) -> str:
+    digits = _digits(witness.y)
+    a, b, c = (f"f({short(x, 500)}) = {short(y, digits)}" for x, y in zip(*witness))
+    return f"{b} is {'above' if witness.y[1] > witness.y[0] else 'below'} both {a} and {c}."
+
+
+def _basis(check: Check, dtype: str | None) -> str:
+    if not check.steps:
+        return "proved" if check.verdict != "unknown" else "no proof found"
+    n, rises, falls, ties, gaps = check.steps
+    source = f"all {n:,} {dtype} values" if check.basis == "exhaustive" else counted(n, "sample")
+    counts = [counted(rises, "rise"), counted(falls, "fall"), counted(ties, "tie")]
+    return f"from {source}: {', '.join(counts + [counted(gaps, 'gap') + ' skipped'] * bool(gaps))}"
+
+
+def verdict_line(check: Check, dtype: str | None = None) -> str:
+    lo, hi = check.interval
+    where = "the whole real line" if -lo == hi == math.inf else _interval(lo, hi)
+    return f"{check.verdict} on {where} ({_basis(check, dtype)})"
+
+
+def check_report(check: Check, dtype: str | None) -> str:
+    lines = [check.reason] if check.reason else []
+    if len(check.pieces) > 1:
+        lines.append(_course(check.pieces))
+    if check.turning_points:
+        shown = _nearest(check.turning_points)
+        places = _joined(
+            [short(x, _digits(shown, 12)) for x in shown], len(check.turning_points) - len(shown)
+        )
+        extent = "and nowhere else" if check.turning_points_complete else "and perhaps elsewhere"
+        lines.append(f"It turns at x = {places}, {extent}.")
+    if check.jumps:
+        shown = _nearest(check.jumps, lambda jump: abs(jump.x))
+        clauses = [
+            f"{'jumps up' if j.size > 0 else 'drops'} by {short(abs(j.size), 3)} at {short(j.x)}"
+            for j in shown
+        ]
+        lines.append(f"It {_joined(clauses, len(check.jumps) - len(shown))}.")
+    if check.witness:
+        lines.append(_witness(check.witness))
+    if same := check.same_output:
+        p, q = (short(x, _digits(same.x)) for x in same.x)
+        lines.append(
+            f"x = {p} and x = {q} both give {short(same.y, 6)}, so the output does not tell the input."
+        )
+    if check.out_of_budget:
+        lines.append("The budget ran out. A larger --budget may settle more.")
+    head = f"{check.function}: {verdict_line(check, dtype)}"
+    return "".join(printable(line) + "\n" for line in [head, *("  " + line for line in lines)])

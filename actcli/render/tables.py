@@ -1,0 +1,179 @@
+"""Write a table, a block at a time."""
+
+import io
+import re
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import IO, Any
+
+import numpy as np
+
+from actcli.parallel import in_order
+from actcli.render.text import printable, short, spreadsheet_text, to_json
+from actcli.results import Block, Table
+
+_WORTH_POLARS = 400_000  # with fewer cells, importing it takes longer than it saves
+
+
+def mapped(table: Table, encode: Callable[[Block], Any]) -> Iterator[Any]:
+    return in_order(
+        lambda block: encode(block()),
+        table.blocks,
+        threaded=table.rows > 50_000 or 1 < len(table.blocks) < 50 < table.rows,
+    )
+
+
+def _length(block: Block) -> int:
+    return next(len(column) for column in block if isinstance(column, np.ndarray | list))
+
+
+def _rows(
+    block: Block, cell: Callable[[Any], str], number: Callable[[float], str]
+) -> Iterator[tuple[str, ...]]:
+    def texts(column: Any) -> Any:
+        if isinstance(column, np.ndarray):
+            return map(number if column.dtype.kind == "f" else cell, column.tolist())
+        return map(cell, column) if isinstance(column, list) else [cell(column)] * _length(block)
+
+    return zip(*map(texts, block))
+
+
+def _is_large(table: Table) -> bool:
+    return table.rows * len(table.columns) > _WORTH_POLARS and table.rows > 50 * len(table.blocks)
+
+
+def _frame(table: Table, block: Block, text: Callable[[str], str] = str) -> Any:
+    import polars as pl
+
+    def series(name: str, column: Any) -> Any:
+        if isinstance(column, np.ndarray):
+            return pl.Series(name, column)
+        if not isinstance(column, list):
+            return pl.Series(name, [column and text(column)]).new_from_index(0, _length(block))
+        cells = (to_json(cell) if isinstance(cell, list | tuple | dict) else cell for cell in column)
+        return pl.Series(
+            name, [text(cell) if isinstance(cell, str) else cell for cell in cells], strict=False
+        )
+
+    return pl.DataFrame([series(name, column) for name, column in zip(table.columns, block)])
+
+
+def _has_nonfinite(block: Block) -> bool:
+    return any(isinstance(c, np.ndarray) and c.dtype.kind == "f" and not np.isfinite(c).all() for c in block)
+
+
+def write_separated(table: Table, out: IO[bytes], separator: str = ",") -> None:
+    def cell(value: Any) -> str:
+        if value is None or isinstance(value, float):
+            return "" if value is None else repr(float(value))
+        text = spreadsheet_text(value) if isinstance(value, str) else to_json(value)
+        return '"' + text.replace('"', '""') + '"' if re.search(f'[{separator}"\n]|^#', text) else text
+
+    def plainly(block: Block) -> bytes:
+        return "".join(separator.join(row) + "\n" for row in _rows(block, cell, repr)).encode()
+
+    def quickly(block: Block) -> Any:
+        import polars as pl
+
+        frame, buffer = _frame(table, block, spreadsheet_text), io.BytesIO()
+        if _has_nonfinite(block):  # polars would write NaN
+            frame = frame.with_columns(pl.col(pl.Float64).cast(pl.String).str.to_lowercase())
+        frame.write_csv(buffer, include_header=False, separator=separator)
+        return buffer.getbuffer()
+
+    header = separator.join(map(cell, table.columns)).encode() + b"\n"
+    for lines in mapped(table, quickly if _is_large(table) else plainly):
+        out.write(header)  # only now, so that an error in the first block leaves no output
+        out.write(lines)
+        header = b""
+
+
+def write_json(table: Table, out: IO[bytes]) -> None:
+    keys = [to_json(name) + ": " for name in table.columns]
+
+    def plainly(block: Block) -> bytes:
+        rows = ("{" + ", ".join(map(str.__add__, keys, row)) + "}" for row in _rows(block, to_json, to_json))
+        return ",\n".join(rows).encode()
+
+    def quickly(block: Block) -> bytes:
+        import polars as pl
+
+        def texts(column: Any) -> Any:
+            if column.dtype != pl.Float64:
+                return pl.lit(column).cast(pl.String).fill_null("null")
+            text = pl.lit(column).cast(pl.String)
+            return (
+                pl.when(pl.lit(column).is_finite()).then(text).otherwise('"' + text.str.to_lowercase() + '"')
+            )
+
+        parts = [
+            part
+            for i, column in enumerate(_frame(table, block, to_json))
+            for part in (pl.lit(("{", ", ")[i > 0] + keys[i]), texts(column))
+        ]
+        buffer = io.BytesIO()
+        pl.select(pl.concat_str(*parts, pl.lit("},"))).write_csv(
+            buffer, include_header=False, quote_style="never"
+        )
+        return buffer.getvalue()[:-2]
+
+    lead = b"[\n"
+    for records in mapped(table, quickly if _is_large(table) else plainly):
+        out.write(lead)
+        out.write(records)
+        lead = b",\n"
+    out.write(b"\n]\n")
+
+
+def write_aligned(table: Table, out: IO[bytes]) -> None:
+    """For reading: numbers have the 12 digits that are promised. Columns widen if a later block needs it."""
+
+    def cell(value: Any) -> str:
+        if isinstance(value, str | float):
+            return printable(value) if isinstance(value, str) else short(value)
+        return "" if value is None else to_json(value)
+
+    def texts(block: Block) -> tuple[list[bool], list[tuple[str, ...]]]:
+        is_text = [isinstance(column[0] if isinstance(column, list) else column, str) for column in block]
+        return is_text, list(_rows(block, cell, short))
+
+    waiting, widths = [tuple(map(printable, table.columns))], [0] * len(table.columns)
+    for count, (is_text, rows) in enumerate(mapped(table, texts), 1):
+        waiting += rows
+        if len(waiting) > 10_000 or count == len(table.blocks):
+            widths = [max(width, *map(len, column)) for width, column in zip(widths, zip(*waiting))]
+            line = "  ".join(f"{{:{'<' if left else '>'}{width}}}" for left, width in zip(is_text, widths))
+            out.write("".join(line.format(*row).rstrip() + "\n" for row in waiting).encode())
+            waiting = []
+
+
+def write_parquet(table: Table, out: IO[bytes]) -> None:
+    """Blocks wait in temporary files, since a column's type may only show in a later one."""
+    import tempfile
+
+    import polars as pl
+
+    with tempfile.TemporaryDirectory() as folder:
+        paths = []
+        for frame in mapped(table, partial(_frame, table)):
+            paths.append(f"{folder}/{len(paths)}")
+            frame.write_ipc(paths[-1], compression="uncompressed")
+        whole = pl.concat([pl.scan_ipc(path) for path in paths], how="vertical_relaxed")
+        whole.sink_parquet(out, compression="lz4", statistics=False)
+
+
+def write_npy(table: Table, out: IO[bytes], outputs: int, shape: tuple[int, ...]) -> None:
+    """The last `outputs` columns, in the input's shape, with a last axis for the columns if there are several."""
+    header = {"descr": "<f8", "fortran_order": False, "shape": shape + (outputs,) * (outputs > 1)}
+    np.lib.format.write_array_header_1_0(out, header)
+    for values in mapped(table, lambda block: np.stack(block[-outputs:], axis=1).astype("<f8", copy=False)):
+        out.write(values.data)
+
+
+WRITERS: dict[str, Callable[[Table, IO[bytes]], None]] = {
+    "table": write_aligned,
+    "csv": write_separated,
+    "tsv": partial(write_separated, separator="\t"),
+    "json": write_json,
+    "parquet": write_parquet,
+}

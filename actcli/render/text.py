@@ -1,0 +1,49 @@
+"""Users' text and numbers, made safe for where they are going."""
+
+import json
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_STARTS_FORMULA = re.compile(r"'*[-=+@]")
+
+
+def printable(text: str) -> str:
+    """With control characters written out, so that they cannot act on a terminal."""
+    return _CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def spreadsheet_text(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from reading it as a formula."""
+    text = printable_lines(text)
+    return "'" + text if _STARTS_FORMULA.match(text) else text
+
+
+def short(value: float | Decimal, digits: int = 12) -> str:
+    if isinstance(value, float):
+        return f"{value:.{digits}g}"
+    mantissa, mark, exponent = f"{value:.{digits}g}".partition("e")
+    return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + mark + exponent
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON: non-finite numbers become text, and decimals keep all their digits."""
+    if isinstance(value, float):
+        return repr(float(value)) if math.isfinite(value) else f'"{value}"'
+    if isinstance(value, Decimal):
+        return str(value) if re.search("[.E]", str(value)) else f"{value}.0"
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{json.dumps(key)}: {to_json(each)}" for key, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(to_json, value)) + "]"
+    return json.dumps(value)
