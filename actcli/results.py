@@ -1,7 +1,8 @@
 """What `compute` hands to `render`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from decimal import Decimal
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 Block = list[Any]  # an entry per column: an array, a list, or one text or None for all rows
@@ -47,7 +48,7 @@ class Description(NamedTuple):
     parameters: str = ""
     note: str = ""
     check: "Check | None" = None  # None for a vector function, which has none of what follows
-    figures: dict[str, Any] = {}  # by column name
+    figures: Mapping[str, Any] = MappingProxyType({})  # by column name
     unproved: Sequence[str] = ()  # the figures that come from samples
 
 

@@ -43,6 +43,7 @@ def evaluate(**given: Any) -> None:
     from actcli.compute.values import Evaluator
     from actcli.data import Trace
     from actcli.render.text import counted
+    from actcli.results import UnitCount
 
     request = read_request(given)
     request.need_something()
@@ -55,7 +56,7 @@ def evaluate(**given: Any) -> None:
         traces = [Trace("trace 1", AllValues(request.precision.dtype, request.document.span))]
     else:
         traces = list(request.inputs())
-    counts = []
+    counts: list[UnitCount] = []
     if summarising:
         from actcli.compute.summary import summarise
 
@@ -85,6 +86,7 @@ def evaluate(**given: Any) -> None:
         tell(f"{label}: NaN for {counted(count, 'input')} {cause}")
     for each in counts:
         tell(
-            f"{each.label}: {each.dead:,} of {counted(each.units, 'unit')} dead in {counted(each.samples, 'sample')} "
+            f"{each.label}: {each.dead:,} of {counted(each.units, 'unit')} dead "
+            f"in {counted(each.samples, 'sample')} "
             f"(|slope| < {given['saturation']:g}), {counted(each.nonfinite, 'non-finite value')}"
         )

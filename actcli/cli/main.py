@@ -66,7 +66,9 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except UserError as error:
         message = str(error)
     except OSError as error:
-        message = f"{error.filename or 'input or output'}: {error.strerror or error}. Check the path, its permissions and the free space."
+        message = (
+            f"{error.filename or 'a file'}: {error.strerror or error}. Check permissions and free space."
+        )
     except MemoryError:
         message = "out of memory. Give a smaller input."
     except Exception as error:

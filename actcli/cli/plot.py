@@ -44,13 +44,14 @@ def plot(**given: Any) -> None:
     document = request.document
     output = Output(given["output"], None, FIGURES, document.paths)
     if (document.points or 0) > limits.PLOT_POINTS:
-        raise UserError(
-            f"a curve starts from at most {limits.PLOT_POINTS:,} points. Lower --points; detail is added anyway."
-        )
+        raise UserError(f"a curve starts from at most {limits.PLOT_POINTS:,} points. Lower --points.")
     needs_logits = not document.traces and any(isinstance(each, VectorFunction) for each in request.functions)
     traces = [*document.traces, *(request.inputs() if request.given_x or needs_logits else ())]
     lo, hi = map(float, finite_span(document.span))
-    span = (lo, hi) if document.span else None
+    is_gallery = (
+        not given["arguments"] and not given["log_x"]
+    )  # its range is wide enough to show relu6 level off
+    span = (lo, hi) if document.span else (-7.0, 7.0) if is_gallery else None
     view = read_view(given, document)
     asked = plots.Plot(
         document.derivative,

@@ -21,7 +21,7 @@ _SEARCH_POINTS = 4001
 
 
 class Errors(NamedTuple):
-    """At some inputs. An error is NaN where there is nothing to compare, and inf where only one side has a value."""
+    """An error is NaN where there is nothing to compare, and inf where only one side has a value."""
 
     x: np.ndarray
     error: np.ndarray

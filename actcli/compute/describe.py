@@ -78,7 +78,7 @@ def describe(function: AnyFunction) -> Description:
 
 
 def _extremes(tree: Node, found: Survey, order: int) -> tuple[_Extreme, _Extreme]:
-    """The infimum and supremum of the function or of its slope, which lie at the ends of monotonic stretches."""
+    """The infimum and supremum of the function or its slope: they lie at ends of monotonic stretches."""
     stretches = _slope_stretches(found) if order else found.stretches
     subject = derivative(tree) if order else tree
     values = [] if order else [magnitude(seam.tree, seam.point) for seam in found.seams if seam.tree]

@@ -49,7 +49,12 @@ def check_every_value(function: Function, precision: Precision, span: Span | Non
     assert precision.dtype
     inputs, evaluator = AllValues(precision.dtype, span), Evaluator([function], 0, precision)
     walk, reason = Walk(), ""
-    for x, y in in_order(lambda rows: (x := inputs[rows], evaluator(x)[0][0]), row_blocks(inputs)):
+
+    def values(rows: slice) -> tuple[np.ndarray, np.ndarray]:
+        x = inputs[rows]
+        return x, evaluator(x)[0][0]
+
+    for x, y in in_order(values, row_blocks(inputs)):
         reason = _add(walk, x, y, reason)
     interval = [float(end) for end in span or (-np.inf, np.inf)]
     check = _finished(walk, function.label, "exhaustive", tolerance, reason, interval)
@@ -100,7 +105,7 @@ def check_order(function: VectorFunction, trace: Trace, label: str, precision: P
     assert not (rises and falls), "these functions are order-preserving, and so is rounding"
     verdict = monotonic_verdict(bool(rises) - bool(falls), not ties)
     outcome = "reverse" if falls else "keep"
-    reason = f"{function.row.name} is no function of one variable. Its outputs {outcome} the order of these logits."
+    reason = f"It is no function of one variable. Its outputs {outcome} the order of these logits."
     if invalid:
         verdict, reason = "undefined", f"In {invalid:,} of the rows a logit is NaN, or all are masked."
     interval = list(extent(trace.inputs) or (-np.inf, np.inf))

@@ -41,7 +41,7 @@ class Network:
         for number, function in enumerate(functions[:-1], 1):
             if isinstance(function, VectorFunction):
                 raise UserError(
-                    f"layer {number}: {function.row.name} can only be the last layer. Use an elementwise function."
+                    f"layer {number}: {function.row.name} can only be last. Use an elementwise function."
                 )
         self.widths = [layers[0].weight.shape[1], *(len(layer.weight) for layer in layers)]
         self.biases = [int(count_biases and layer.bias is not None) for layer in layers]
@@ -53,8 +53,8 @@ class Network:
         for trace in traces:
             if trace.x.shape[-1] != self.widths[0] and (trace.is_matrix or self.widths[0] != 1):
                 raise UserError(
-                    f"layer 1: its weight has shape {self.layers[0].weight.shape}, which does not fit the data "
-                    f"{excerpt(trace.name)} of shape {trace.x.shape}. Data is [samples, inputs]."
+                    f"layer 1: its weight has shape {self.layers[0].weight.shape}, which does not fit "
+                    f"the data {excerpt(trace.name)} of shape {trace.x.shape}. Data is [samples, inputs]."
                 )
             one_sample = not trace.is_matrix and self.widths[0] > 1
             values = min(samples * self.widths[0], _BLOCK)
@@ -83,8 +83,8 @@ class Network:
                 slope = Signed.of(np.ones(net.value.shape))
             if not ((output.log < np.inf) & (slope.log < np.inf)).all():
                 raise UserError(
-                    f"layer {number}: {excerpt(function.label)} has no finite value or slope at some net input. "
-                    "Check its domain."
+                    f"layer {number}: {excerpt(function.label)} has no finite value or slope "
+                    "at some net input. Check its domain."
                 )
             outputs.append(output)
             slopes.append(slope)
@@ -122,10 +122,10 @@ class Network:
             x = trace.x[rows].reshape(-1, self.widths[0])
             with np.errstate(all="ignore"):
                 layers = self.units(x)
-                terms = sum(each.sum(axis=2) for each in self._terms(layers))
+                terms = np.sum([each.sum(axis=2) for each in self._terms(layers)], axis=0)
                 silent, finite = np.zeros(len(x), int), np.zeros(len(x))
                 for before, after, bias in zip(layers, layers[1:], self.biases):
-                    # The weight from j to i adds a[i] + b[j], so the finite ones can be summed by rows and columns.
+                    # The weight from j to i adds a[i] + b[j], so the finite ones sum by rows and columns.
                     a, b = 2 * after.log_slope + after.log_influence, 2 * before.log_activation
                     live_a, live_b = np.isfinite(a).sum(axis=1), np.isfinite(b).sum(axis=1) + bias
                     finite += live_b * _finite(a).sum(axis=1) + live_a * _finite(b).sum(axis=1)

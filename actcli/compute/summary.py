@@ -122,7 +122,9 @@ def _rows(trace: Trace, label: str, tally: _Tally, per_unit: bool, with_entropy:
         found.saturated / found.n if tally.has_slope else None,
         found.worst_error if tally.has_error else None,
     )
-    row = {"trace": trace.name, "function": label} | ({"unit": np.arange(units)} if per_unit else {})
+    row: dict[str, Any] = {"trace": trace.name, "function": label} | (
+        {"unit": np.arange(units)} if per_unit else {}
+    )
     row |= dict(zip(_COLUMNS, cells))
     if with_entropy:
         sums = tally.entropies

@@ -1,14 +1,14 @@
 """Follow sorted samples from left to right, a block at a time, and say which way they go."""
 
 from decimal import Decimal
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from actcli.results import DIRECTIONS, Check, Piece, SameOutput, Steps, Witness, monotonic_verdict
 
-MOST_PIECES = 10_000  # are listed; the counts and the verdict still cover every sample
+MOST_PIECES = 65_536  # are listed; the counts and the verdict still cover every sample
 Sample = tuple[float, float]
 
 
@@ -80,7 +80,7 @@ class Walk:
             [self.first_x, float(self.last[0])],
             "non-monotonic",
             basis,
-            [b[0][0] for a, b in zip(runs, runs[1:]) if a[1] * b[1] < 0],
+            [b[0][0] for a, b in pairwise(runs) if a[1] * b[1] < 0],
             complete,
             [Piece(start[0], float(end[0]), DIRECTIONS[way]) for (start, way), end in zip(runs, ends)],
             steps=Steps(falls + ties + rises + 1, rises, falls, ties),
@@ -88,7 +88,7 @@ class Walk:
         fall, rise = (setback.size for setback in self.setbacks)
         if min(fall, rise) > tolerance:
             moves = [(start, end) for (start, way), end in zip(runs, ends) if way]
-            local = _deepest([(a[0], a[1], b[1]) for a, b in zip(moves, moves[1:])])
+            local = _deepest([(a[0], a[1], b[1]) for a, b in pairwise(moves)])
             overall = _deepest(list(combinations(sorted({end for s in self.setbacks for end in s.ends}), 3)))
             triple = local[1] if local[0] > max(tolerance, overall[0] / 2) else overall[1]
             return check._replace(

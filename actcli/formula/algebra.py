@@ -1,6 +1,6 @@
 """Exact simplification: a smooth tree as a quotient of polynomials in its transcendental parts.
 
-Those parts, the atoms, are x, pi and applications of exp, log, roots, sin, cos, atan and erfc.
+Those parts, the atoms, are x, pi and applications of exp, log, roots, sin, cos, atan, asinh and erfc.
 Every rewrite is an identity where the tree is defined, but not every identity is found: a zero
 result is a proof, and a result that is not zero proves nothing.
 """
@@ -76,7 +76,7 @@ class Algebra:
                 return self._log(a, tree)
             case "sin" | "cos":
                 return self._wave(tree.op, a, tree.args[0])
-            case "atan" | "erfc":  # each is odd about its value at 0
+            case "atan" | "asinh" | "erfc":  # each is odd about its value at 0
                 centre = Ratio.of(tree.op == "erfc")
                 if a.is_zero or (tree.op == "atan" and a.rational in (1, -1)):
                     return centre + a * self.known[PI] / Ratio.of(4)
@@ -177,8 +177,8 @@ class Algebra:
 
     def _wave(self, name: str, argument: Ratio, typed: Node) -> Ratio:
         """In the half angle's sine and cosine, where 1 + sin(u) shows itself to be a square."""
-        quarters = sum(2 * term.lead for term in argument.terms() if term.lone_atom == 1)
-        quarters = int(quarters) if quarters == int(quarters) else 0
+        phase = sum(2 * term.lead for term in argument.terms() if term.lone_atom == 1)
+        quarters = int(phase) if phase == int(phase) else 0
         argument -= self.known[PI] * Ratio.of(Fraction(quarters, 2))
         cosine, sine = _ONE, _ZERO
         if not argument.is_zero:

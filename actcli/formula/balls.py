@@ -5,7 +5,7 @@ None means surely outside the domain. A ball that is not finite means that this 
 
 import math
 from fractions import Fraction
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 from flint import arb, ctx, fmpq
 
@@ -58,7 +58,7 @@ def _step(tree: Node, args: tuple[arb | None, ...]) -> arb | None:
     if op == "div":
         return None if b.is_zero() else a / b
     if op == "select":
-        return args[2] if a < b else args[4] if a > b else args[3] if a == b else _UNSURE
+        return args[2] if a < b else args[4] if a > b else args[3] if a == b else _any_of(args[2:])
     if op == "pow":
         return _power(a, b)
     if op == "floor":
@@ -71,6 +71,11 @@ def _step(tree: Node, args: tuple[arb | None, ...]) -> arb | None:
         if side not in primitive.domain.signs:
             return _UNSURE if side is None else None
     return primitive.ball(a)
+
+
+def _any_of(branches: tuple[arb | None, ...]) -> arb:
+    """Still narrow where the branches meet, as those of max do."""
+    return _UNSURE if any(branch is None for branch in branches) else reduce(arb.union, branches)
 
 
 def _power(base: arb, exponent: arb) -> arb | None:

@@ -30,6 +30,7 @@ def branch(tree: Node, place: Place) -> Node:
                 a, b = visit(part.args[0]), visit(part.args[1])
                 side = place.sign(a - b)
                 chosen = part.args[2:] if side is None else [part.args[3 + side]] * 3
+                chosen = [part.args[0]] * 3 if chosen[0].op == "tie" else chosen
                 done[part] = build("select", a, b, *[visit(each) for each in chosen])
             else:
                 done[part] = _checked(part.op, [visit(arg) for arg in part.args], place)

@@ -37,7 +37,7 @@ class Format(NamedTuple):
         return place if value > 0 else -place
 
     def at_ranks(self, ranks: np.ndarray) -> np.ndarray:
-        places = abs(ranks)
+        places = np.abs(ranks)
         binade = np.maximum((places >> (self.digits - 1)) - 1, 0)
         significand = (places - (binade << (self.digits - 1))).astype(np.float64)
         return np.copysign(np.ldexp(significand, (binade + self.least_exponent).astype(np.int32)), ranks)

@@ -37,7 +37,10 @@ def compare(a: Scale, b: Scale) -> int:
     return coefficient_sign(ratio[0][1]) if ratio else 0
 
 
-largest_first = cmp_to_key(lambda a, b: compare(b[0], a[0]))
+@cmp_to_key
+def largest_first(a: Any, b: Any) -> int:
+    """A sort key for pairs that begin with a scale."""
+    return compare(b[0], a[0])
 
 
 def collect(terms: Iterable[tuple[Scale, Node]]) -> Terms:

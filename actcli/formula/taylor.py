@@ -60,10 +60,12 @@ def _step(tree: Node, *args: arb_series) -> arb_series:
     primitive = PRIMITIVES[tree.op]
     if primitive.definition is None:
         return getattr(args[0], tree.op)()
-    series = _series(primitive.definition(X), args[0])
-    series[0] = (
-        primitive.ball(args[0][0]) if series[0].is_finite() else series[0]
-    )  # the definition may cancel
+    if primitive.definition(X).op == "log":  # such a definition cancels, and its slope does not
+        series = (_series(primitive.slope(X), args[0]) * args[0].derivative()).integral()
+    else:
+        series = _series(primitive.definition(X), args[0])
+    if series[0].is_finite():
+        series[0] = primitive.ball(args[0][0])
     return series
 
 

@@ -71,6 +71,6 @@ def _layer(keys: dict, tensors: Arrays, file: str, place: str) -> Layer:
         raise UserError(f"{place}: its weight has shape {weight.shape}. Give a matrix, [outputs, inputs].")
     if bias is not None and bias.shape != weight.shape[:1]:
         raise UserError(
-            f"{place}: its bias has shape {bias.shape} and its weight {weight.shape}. Give one bias per output."
+            f"{place}: its bias has shape {bias.shape} and its weight {weight.shape}. Give one per output."
         )
     return Layer(weight, bias, text_of(keys.get("activation")) or "identity")

@@ -137,7 +137,7 @@ def _is_pandas_header(rows: list[tuple[int, list[str]]], file: str) -> bool:
         return False
     if len(first) < 3:
         raise UserError(
-            f"{file}, line {line}: {excerpt(','.join(first))} may be pandas' column numbers or a row of data. "
+            f"{file}, line {line}: {excerpt(','.join(first))} may be pandas' column numbers or data. "
             "Add a header with names, or write 0.0 for 0."
         )
     return True

@@ -110,10 +110,10 @@ def _careful_chunk(before: int, piece: bytes, layout: Layout, name: str) -> Chun
         if commas:
             meanings = _comma_meanings(commas, distinct, layout.separator)
             for i, column in enumerate(columns):
-                for row, cell in enumerate(column):
+                for at, cell in enumerate(column):
                     if meanings.get(cell.strip(), 0) is None:
                         raise UserError(
-                            f"{word(row, i)[0]}: in {excerpt(cell)} the mark may be decimal or may group "
+                            f"{word(at, i)[0]}: in {excerpt(cell)} the mark may be decimal or may group "
                             "thousands. Write one decimal mark throughout, and no grouping."
                         )
             cells = [

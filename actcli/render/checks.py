@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import pairwise
 from typing import Any
 
 from actcli.render.text import counted, printable, short
 from actcli.results import Check, Piece, Witness
 
 _VERBS = {"up": "rises", "down": "falls", "flat": "is flat", "unknown": "is undecided"}
-_LISTED = 8
+_LISTED = 6
 
 
 def check_record(check: Check) -> dict[str, Any]:
@@ -33,9 +34,7 @@ def check_record(check: Check) -> dict[str, Any]:
 def _digits(values: Sequence[float | Decimal], least: int = 6) -> int:
     """Enough to show the first two digits of each difference between neighbours."""
     exact = [Decimal(value) for value in values if Decimal(value).is_finite()]
-    needed = (
-        max(abs(a), abs(b)).adjusted() - (a - b).adjusted() + 2 for a, b in zip(exact, exact[1:]) if a != b
-    )
+    needed = (max(abs(a), abs(b)).adjusted() - (a - b).adjusted() + 2 for a, b in pairwise(exact) if a != b)
     return max([least, *needed])
 
 
@@ -48,19 +47,27 @@ def _joined(items: Sequence[str], more: int = 0) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def _nearest(items: Sequence[Any], position: Any = abs) -> list[Any]:
+def _nearest(items: Sequence[Any], position: Any = abs, count: int = 4) -> list[Any]:
     """A few consecutive items around the origin."""
     centre = min(range(len(items)), key=lambda i: position(items[i]))
-    start = max(min(centre - _LISTED // 2, len(items) - _LISTED), 0)
-    return list(items[start : start + _LISTED])
+    start = max(min(centre - (count - 1) // 2, len(items) - count), 0)
+    return list(items[start : start + count])
 
 
-def _course(pieces: Sequence[Piece]) -> str:
-    shown = _nearest(pieces, lambda piece: min(abs(piece.start), abs(piece.end)))
-    digits = _digits([shown[0].start, *(piece.end for piece in shown)])
-    clauses = [f"{_VERBS[p.direction]} on {_interval(p.start, p.end, digits)}" for p in shown]
-    more = f", among {len(pieces):,} pieces listed by --format json" if len(pieces) > len(shown) else ""
-    return f"It {_joined(clauses)}{more}."
+def _course(pieces: Sequence[Piece]) -> list[str]:
+    def clauses(shown: Sequence[Piece], verbs: bool = True, more: int = 0) -> str:
+        digits = _digits([end for piece in shown for end in piece[:2]])
+        spans = [(f"{_VERBS[p.direction]} on " * verbs) + _interval(p.start, p.end, digits) for p in shown]
+        return _joined(spans, more)
+
+    if len(pieces) <= _LISTED:
+        return [f"It {clauses(pieces)}."]
+    lines = []
+    for direction, verb in _VERBS.items():
+        if alike := [piece for piece in pieces if piece.direction == direction]:
+            shown = _nearest(alike, lambda piece: min(abs(piece.start), abs(piece.end)), 2)
+            lines.append(f"It {verb} on {clauses(shown, False, len(alike) - len(shown))}.")
+    return lines
 
 
 def _witness(witness: Witness) -> str:
@@ -81,20 +88,22 @@ def _basis(check: Check, dtype: str | None) -> str:
 def verdict_line(check: Check, dtype: str | None = None) -> str:
     lo, hi = check.interval
     where = "the whole real line" if -lo == hi == math.inf else _interval(lo, hi)
-    return f"{check.verdict} on {where} ({_basis(check, dtype)})"
+    verdict = "undefined somewhere" if check.verdict == "undefined" else check.verdict
+    return f"{verdict} on {where} ({_basis(check, dtype)})"
 
 
 def check_report(check: Check, dtype: str | None) -> str:
     lines = [check.reason] if check.reason else []
     if len(check.pieces) > 1:
-        lines.append(_course(check.pieces))
+        lines += _course(check.pieces)
     if check.turning_points:
         shown = _nearest(check.turning_points)
         places = _joined(
             [short(x, _digits(shown, 12)) for x in shown], len(check.turning_points) - len(shown)
         )
-        extent = "and nowhere else" if check.turning_points_complete else "and perhaps elsewhere"
-        lines.append(f"It turns at x = {places}, {extent}.")
+        extent = ", and nowhere else" if check.basis == "proof" else ""
+        extent = extent if check.turning_points_complete else ", and perhaps elsewhere"
+        lines.append(f"It turns at x = {places}{extent}.")
     if check.jumps:
         shown = _nearest(check.jumps, lambda jump: abs(jump.x))
         clauses = [

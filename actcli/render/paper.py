@@ -41,7 +41,7 @@ def draw(figure: Figure, out: IO[bytes], kind: str) -> None:
     with matplotlib.rc_context(), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         matplotlib.rcdefaults()  # the user's own settings would change the bytes
         matplotlib.rcParams.update(_SETTINGS)
-        options = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
+        options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
         canvas_of(figure).savefig(out, format=kind, metadata=_NO_DATES[kind], **options)
 
 
@@ -69,15 +69,23 @@ def _add_legend(canvas: Canvas, entries: dict[str, Any], width: float) -> float:
     """Below the panels, where it can cover nothing. Returns its height in inches."""
     if not entries:
         return 0.0
-    names = [wrapped(name, max(int((width - 0.8) * 14), 10)) for name in entries][:_LEGEND_ENTRIES]
-    longest = max(len(line) for name in names for line in name.split("\n"))
-    rows = -(-len(names) // max(int(width / (longest * 0.066 + 0.62)), 1))
+    names = [wrapped(name, min(max(int((width - 0.8) * 14), 10), 48)) for name in entries][:_LEGEND_ENTRIES]
+    widths = [max(map(len, name.split("\n"))) * 0.066 + 0.62 for name in names]
+    columns = next(
+        count
+        for count in range(len(names), 0, -1)
+        if count == 1 or sum(map(max, np.array_split(widths, count))) <= width
+    )
+    rows = -(-len(names) // columns)
+    columns = (
+        min(columns, -(-len(names) // rows)) if max(widths) * -(-len(names) // rows) <= width else columns
+    )
     more = len(entries) - len(names)
     legend = canvas.legend(
         list(entries.values())[: len(names)],
         names,
         loc="outside lower center",
-        ncols=-(-len(names) // rows),
+        ncols=columns,
         frameon=False,
         handlelength=3.2,
         columnspacing=1.3,
@@ -97,17 +105,17 @@ def _draw_panel(axes: Any, panel: Panel, view: View, inches: float) -> dict[str,
         shading = {"transform": axes.get_xaxis_transform(), "color": SHADE, "linewidth": 0.3, "zorder": 0}
         entries[panel.shade.label] = axes.broken_barh(spans, (0, 1), **shading)
     across, up = "yx" if panel.horizontal else "xy"
-    letters = int(inches * 13)
+    letters = max(int((inches - 0.4) * 14.5), 8)
     for name, label, ends, log in (
         (across, panel.x_label, panel.x_limits, view.log_x and not panel.categories),
         (up, panel.y_label, view.y_limits or panel.y_limits, view.log_y),
     ):
         axis = getattr(axes, f"{name}axis")
-        axis.set_label_text(wrapped(label, min(letters, 32) if name == "y" else letters), parse_math=False)
+        axis.set_label_text(wrapped(label, 32 if name == "y" else letters), parse_math=False)
         if log:
             axes.set(**{f"{name}scale": "log"})
         else:
-            axis.set_major_locator(MaxNLocator(6 if inches > 2.5 else 4, steps=[1, 2, 2.5, 5, 10]))
+            axis.set_major_locator(MaxNLocator(7 if inches > 2.5 else 5, steps=[1, 2, 5, 10]))
         ends = ends if ends and not (log and ends[0] <= 0) else getattr(axes, f"get_{name}lim")()
         if not log and not (panel.categories and name == across):
             (axes.axvline if name == "x" else axes.axhline)(0, color="0.82", linewidth=0.6, zorder=0.5)
@@ -115,14 +123,8 @@ def _draw_panel(axes: Any, panel: Panel, view: View, inches: float) -> dict[str,
     if panel.categories:
         _name_categories(axes, panel, letters)
     if panel.title:
-        axes.set_title(
-            wrapped(
-                panel.title.replace("[", "\n[") if len(panel.title.split("\n")[0]) > letters else panel.title,
-                letters,
-                4,
-            ),
-            parse_math=False,
-        )
+        sweep = "\n[" if letters < 26 else "["  # a narrow panel breaks the line before the parameters
+        axes.set_title(wrapped(panel.title.replace("[", sweep), letters, 4), parse_math=False)
     entries.pop("", None)
     return entries
 
@@ -154,7 +156,7 @@ def _draw_series(axes: Any, series: Series, panel: Panel, bars: list[Series]) ->
         )
         thickness = 0.8 * (gaps.min() if len(gaps) and not panel.categories else 1) / len(bars)
         x = x + (place - (len(bars) - 1) / 2) * thickness
-        hatch = _HATCHES[style % len(_HATCHES)] if len(bars) > 1 else ""
+        hatch = _HATCHES[style % len(_HATCHES)] if series.label else ""
         look = {"color": colour(style), "hatch": hatch, "edgecolor": "white", "linewidth": 0}
         return (axes.barh if panel.horizontal else axes.bar)(x, y, thickness, **look)
     if kind == "area":

@@ -154,7 +154,7 @@ def write_parquet(table: Table, out: IO[bytes]) -> None:
     import polars as pl
 
     with tempfile.TemporaryDirectory() as folder:
-        paths = []
+        paths: list[str] = []
         for frame in mapped(table, partial(_frame, table)):
             paths.append(f"{folder}/{len(paths)}")
             frame.write_ipc(paths[-1], compression="uncompressed")
@@ -163,7 +163,7 @@ def write_parquet(table: Table, out: IO[bytes]) -> None:
 
 
 def write_npy(table: Table, out: IO[bytes], outputs: int, shape: tuple[int, ...]) -> None:
-    """The last `outputs` columns, in the input's shape, with a last axis for the columns if there are several."""
+    """The last `outputs` columns in the input's shape, along a new last axis if there are several."""
     header = {"descr": "<f8", "fortran_order": False, "shape": shape + (outputs,) * (outputs > 1)}
     np.lib.format.write_array_header_1_0(out, header)
     for values in mapped(table, lambda block: np.stack(block[-outputs:], axis=1).astype("<f8", copy=False)):

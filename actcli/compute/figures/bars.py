@@ -48,28 +48,25 @@ def vector_panels(
         shown = np.argsort(-functions[0].sign * logits, kind="stable")[: _MOST_LOGITS - 2]
         notes.append(f"top {len(shown)} of {len(logits):,}")
     names = [trace.labels[i] if trace.labels and not trace.is_matrix else str(i) for i in shown.tolist()]
+    has_rest = len(shown) < len(logits)
     sideways = max(map(len, names)) * len(names) > 16
 
-    def panel(values: np.ndarray, title: str, axis: str, style: int, labels: list[str] = names) -> Panel:
-        bars = Series(
-            "", np.arange(float(len(values))), np.where(np.isfinite(values), values, np.nan), "bars", style
-        )
-        return Panel([bars], title, "", axis, categories=labels, horizontal=sideways)
+    def panel(values: np.ndarray, title: str, axis: str, style: int) -> Panel:
+        heights = np.where(np.isfinite(values), values, np.nan)
+        bars = Series("", np.arange(float(len(values))), heights, "bars", style)
+        last = ["the rest" if len(values) > len(names) else ""] * has_rest
+        return Panel([bars], title, "", axis, categories=names + last, horizontal=sideways)
 
     panels = [panel(logits[shown], "\n".join(["logits", ", ".join(notes)]), "logit", 0)]
-    for style, (function, (values, *slopes)) in enumerate(
-        zip(functions, Evaluator(functions, order, precision)(logits)), 1
-    ):
+    results = Evaluator(functions, order, precision)(logits)
+    for style, (function, (values, *slopes)) in enumerate(zip(functions, results), 1):
         title = f"{function.label}\nentropy {entropy(function, values)[0]:.3g} nats"
         if function.row.name == "log_softmax":
             panels.append(panel(values[shown], title, "log-probability", style))
         else:
-            rest = [np.delete(values, shown).sum()] * (len(shown) < len(values))
-            bars = panel(
-                np.append(values[shown], rest), title, "probability", style, names + ["the rest"] * len(rest)
-            )
-            panels.append(bars._replace(y_limits=(0, 1.04) if not rest else None))
+            heights = np.append(values[shown], [np.delete(values, shown).sum()] * has_rest)
+            panels.append(panel(heights, title, "probability", style)._replace(y_limits=(0, 1.04)))
         panels += [
-            panel(slope[shown], f"{function.label}\nJacobian's diagonal", "slope", style) for slope in slopes
+            panel(each[shown], f"{function.label}\nJacobian's diagonal", "slope", style) for each in slopes
         ]
     return panels

@@ -61,7 +61,7 @@ def trace_out(
     y = function(x)
     width = grid[-1] / 2 - grid[0] / 2
     with np.errstate(all="ignore"):
-        poles = (
+        poles: np.ndarray = (
             _poles(function, np.append(places, grid[[0, -1]]), grid) if not (view.log_x or view.log_y) else []
         )
         away = np.ones(len(x), bool)
@@ -91,7 +91,7 @@ def trace_out(
             )
             firsts = unsettled[split] + np.arange(split.sum())
             unsettled = np.stack([firsts, firsts + 1], axis=1).ravel()
-    breaks = np.sort(breaks)
+    breaks.sort()
     at = np.concatenate([np.searchsorted(x, breaks, side) for side in ("left", "right")])
     x, y = np.insert(x, at, np.tile(breaks, 2)), np.insert(np.where(np.isfinite(y), y, np.nan), at, np.nan)
     return Curve(x, y, bulk if len(poles) else _range(y, view))

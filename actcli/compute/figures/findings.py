@@ -23,6 +23,7 @@ from actcli.compute.values import Evaluator, Precision
 from actcli.data import Trace
 from actcli.figure import Figure, Kind, Panel, Range, Series, Shade, View
 from actcli.formula.functions import AnyFunction, Function
+from actcli.formula.tree import Node
 from actcli.results import Check
 
 _MOST_MARKS = 200
@@ -34,7 +35,7 @@ def _window(check: Check) -> Range:
     a, c = (float(check.witness.x[0]), float(check.witness.x[2])) if check.witness else (0.0, 0.0)
     if check.basis == "samples" or (hi - lo <= 100 and not 0 < c - a < (hi - lo) / 100):
         start, end = lo, hi
-    elif a < c and not (c - a > 0.1 and (max(-a, c) < 5 or c - a > 100)):
+    elif a < c and not (check.steps and c - a > 100):
         start, end = padded((a, c), 1)
     else:
         start = min(max(lo, -5), hi - 10)
@@ -104,16 +105,14 @@ def compare_figure(
         points = Trace(label, trace.inputs, errors[:] if is_short else errors, mode="markers")
         series.append(trace_series(points, style, extent(trace.inputs) or (0, 1), view))
 
+    def add_curve(function: Function, trees: list[Node], grid: np.ndarray, style: int) -> None:
+        errors = comparison.of_function(function)
+        curve = trace_out(lambda x: errors(x).error.reshape(x.shape), trees, grid, view)
+        series.append(Series(function.label, curve.x, curve.y, "line", style))
+
     for style, function in enumerate(functions):
         if span and comparison.tree and isinstance(function, Function) and not comparison.precision.rounding:
-            errors = comparison.of_function(function)
-            curve = trace_out(
-                lambda x, of=errors: of(x).error,
-                [function.tree, comparison.tree],
-                spaced(span, POINTS, view),
-                view,
-            )  # type: ignore[misc]
-            series.append(Series(function.label, curve.x, curve.y, "line", style))
+            add_curve(function, [function.tree, comparison.tree], spaced(span, POINTS, view), style)
         else:
             for trace in [Trace("", spaced(span, DRAWN_WHOLE, view))] if span and comparison.tree else inputs:
                 add_points(function.label, trace, function, style)

@@ -64,9 +64,8 @@ def plot(traces: Sequence[Trace], functions: Sequence[AnyFunction], options: Plo
     if not vector:
         groups.append(category_panels([trace for trace in traces if trace.text_x], options.titles))
     if scalar or not vector:
-        groups += [
-            _histogram_panels(t, f, options, len(recorded) > 1) for t in recorded for f in scalar or [None]
-        ]
+        over: Sequence[Function | None] = [*scalar] or [None]
+        groups += [_histogram_panels(t, f, options, len(recorded) > 1) for t in recorded for f in over]
         if plain or (scalar and not recorded):
             groups.append((_grid_panels if as_grid else _curve_panels)(plain, scalar, options))
     panels = [panel for group in groups for panel in group]

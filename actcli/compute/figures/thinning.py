@@ -36,7 +36,8 @@ def envelope(
         )
         return first, last, filled, low, high
 
-    low, high, seen, order = np.full(columns, np.nan), np.full(columns, np.nan), np.zeros(columns, bool), []
+    low, high, seen = np.full(columns, np.nan), np.full(columns, np.nan), np.zeros(columns, bool)
+    order: list[float] = []
     for found in in_order(ends, blocks):
         if found is None:
             return None

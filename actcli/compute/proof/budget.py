@@ -2,7 +2,7 @@
 
 from actcli.formula.tree import Node, schedule
 
-STEPS_PER_SECOND = 1_000_000  # a step is about one interval operation
+STEPS_PER_SECOND = 250_000  # a step is about one interval operation
 
 
 class OutOfBudget(Exception):

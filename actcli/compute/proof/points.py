@@ -13,7 +13,7 @@ from actcli.formula.balls import PRECISIONS, ball_at, sign_of, to_ball, to_fract
 from actcli.formula.constants import constant_sign
 from actcli.formula.intervals import Interval, enclose
 from actcli.formula.polynomials import TooHard
-from actcli.formula.tree import ZERO, Node, X, const, substitute
+from actcli.formula.tree import ZERO, Node, X, build, const, interpret, substitute
 
 End = Any  # a Fraction, or an infinite float
 _WIDTHS = (64, 256, 1024)  # in bits: how far an enclosure is narrowed before giving up
@@ -23,6 +23,7 @@ class Point:
     def __init__(self, lo: End, hi: End, exact: Node | None = None, zero_of: Node | None = None) -> None:
         self.lo, self.hi, self.exact, self.zero_of = lo, hi, exact, zero_of
         self.isolation = (lo, hi)  # `zero_of` is strictly monotonic here, and changes sign
+        self.zeros: list[Node] = []  # other trees that are known to be 0 here
 
     @staticmethod
     def at(value: End) -> Point:
@@ -113,6 +114,8 @@ def simplest(lo: Fraction, hi: Fraction) -> Fraction:
 
 def sign_at(tree: Node, point: Point) -> int | None:
     """The tree must be smooth, and defined at the point."""
+    if any(_is_zero_given(tree, zero) for zero in point.zeros):
+        return 0
     if point.exact:
         quick = sign_of(ball_at(tree, to_ball(point.lo))) if point.lo == point.hi else None
         return constant_sign(substitute(tree, {X: point.exact})) if quick is None else quick
@@ -125,6 +128,17 @@ def sign_at(tree: Node, point: Point) -> int | None:
         if sign is not None:
             return sign
     return None
+
+
+def _is_zero_given(tree: Node, zero: Node) -> bool:
+    """Whether putting b for a cancels the tree, where `zero` is a - b."""
+    a, b = (zero.args[0], -zero.args[1]) if zero.op == "add" else (zero, ZERO)
+    a, b = (a, b) if a.varies else (-b, -a)
+    changes = {zero: ZERO, a: b, b: b}
+    rebuilt = interpret(
+        (tree,), lambda old, *args: changes.get(old) or (build(old.op, *args) if args else old)
+    )
+    return rebuilt[0] is ZERO
 
 
 def _vanishes(tree: Node, point: Point) -> bool:

@@ -2,13 +2,14 @@
 
 import math
 from collections import deque
+from itertools import pairwise
 from typing import NamedTuple
 
 from flint import arb
 
 from actcli.compute.proof.budget import Budget
 from actcli.compute.proof.charts import Charts
-from actcli.compute.proof.points import Point, compare, inside, sign_at
+from actcli.compute.proof.points import Point, compare, inside, sign_at, span
 from actcli.formula.balls import ball_at, to_fraction
 from actcli.formula.branches import Place, Undefined, branch
 from actcli.formula.constants import constant_floor
@@ -88,6 +89,9 @@ def _smooth_stretches(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[
 
     def sign(guard: Node) -> int:
         chart = charts.of(guard, a, b, strict=True)
+        for left, right in pairwise(chart):
+            if left.sign and right.sign == -left.sign and not left.hi.exact:
+                left.hi.zeros.append(guard)
         if len(chart) > 1:
             raise _Cuts([cell.lo for cell in chart[1:]])
         return _known(chart[0].sign)
@@ -95,14 +99,15 @@ def _smooth_stretches(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[
     def floor(u: Node) -> int:
         nonlocal steps
         level = _known(constant_floor(substitute(u, {X: const(inside(a, b))})))
-        if steps > _STEPS * budget.effort and not _is_within_step(u, level, a, b):
+        if steps > _STEPS * budget.effort and not _has_few_steps(u, a, b):
             budget.cut_short |= a.finite and b.finite
             budget.tail_open = True
             raise TooHard
         steps += u.varies
         return _known(level if sign(u - level) >= 0 > sign(u - level - 1) else None)
 
-    waiting, found = deque([((0,), lo, hi)]), []
+    waiting: deque[tuple[tuple[int, ...], Point, Point]] = deque([((), lo, hi)])
+    found = []
     while waiting:
         position, a, b = waiting.popleft()
         budget.spend_on(tree, 2)
@@ -110,7 +115,7 @@ def _smooth_stretches(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[
             found.append((position, Stretch(a, b, branch(tree, Place(sign, floor)))))
         except _Cuts as cuts:
             ends = [a, *cuts.points, b]
-            waiting.extend(((*position, i), *pair) for i, pair in enumerate(zip(ends, ends[1:])))
+            waiting.extend(((*position, i), *pair) for i, pair in enumerate(pairwise(ends)))
         except TooHard:
             found.append((position, Stretch(a, b, None)))
         except Undefined as cause:
@@ -118,9 +123,9 @@ def _smooth_stretches(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[
     return [stretch for _, stretch in sorted(found, key=lambda item: item[0])]
 
 
-def _is_within_step(u: Node, level: int, a: Point, b: Point) -> bool:
-    values = enclose(u - level, Point(a.lo, b.hi).box)
-    return values.lo > -0.5 and values.hi < 1.5
+def _has_few_steps(u: Node, a: Point, b: Point) -> bool:
+    values = enclose(u, span(a, b))
+    return values.hi - values.lo < 4
 
 
 def _known(answer: int | None) -> int:

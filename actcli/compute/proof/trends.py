@@ -56,7 +56,7 @@ def is_defined(tree: Node, lo: End, hi: End, budget: Budget) -> bool:
     if surely_defined(tree, rules.box):
         return True
     period = rules.one_period(rules.pruned(tree))
-    return period is not None and all(part.tree for part in (*period.stretches, *period.seams))
+    return period is not None and all(s.tree for s in period.stretches) and all(s.tree for s in period.seams)
 
 
 def _together(*trends: Trend | None) -> Trend | None:

@@ -10,6 +10,7 @@ from actcli.compute.proof.points import End, Point
 from actcli.compute.proof.survey import Hole, Seam, Stretch, Survey, one_sided, survey
 from actcli.compute.proof.trends import is_defined, overall, with_trends
 from actcli.compute.proof.witness import same_output, witness_at_turn, witness_by_search
+from actcli.errors import excerpt
 from actcli.formula.balls import PRECISIONS
 from actcli.formula.ends import Limit
 from actcli.formula.intervals import enclose
@@ -41,7 +42,9 @@ def prove(label: str, tree: Node, lo: End, hi: End, seconds: float) -> tuple[Che
                 if check.verdict == "unknown":
                     promising = budget.cut_short or budget.tail_open
                 else:
+                    tails = (s for s in found.stretches if not (s.lo.finite and s.hi.finite))
                     promising = budget.cut_short and budget.effort < _EFFORT_FOR_DETAIL
+                    promising &= all(s.tree and s.direction is not None for s in tails)
                 if not promising:
                     break
                 budget.begin_round(4 * budget.effort)
@@ -146,4 +149,4 @@ def magnitude(value: Limit, point: Point, less: Node | None = None) -> float:
 def _cause(hole: Hole) -> str:
     lo, hi = (f"{float(end):.12g}" for end in (hole.lo, hole.hi))
     place = f"At x = {lo}" if hole.lo is hole.hi else f"For x in ({lo}, {hi})"
-    return f"{place} it needs {hole.cause.breach}, from {to_text(hole.cause.part)[:80]}."
+    return f"{place} it has no value: {hole.cause.breach}, caused by {excerpt(to_text(hole.cause.part))}."

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from decimal import Decimal
 from fractions import Fraction
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from flint import arb, ctx
 
@@ -33,20 +33,23 @@ def _best_triple(samples: dict[Fraction, arb]) -> Triple | None:
     xs = sorted(x for x, ball in samples.items() if ball.is_finite())
     best, depth = None, arb(0)
     for sign in (1, -1):
-        low = {x: (sign * samples[x]).upper() for x in xs}
-        left = list(accumulate(xs, lambda kept, x: x if low[x] <= low[kept] else kept))
-        right = list(accumulate(reversed(xs), lambda kept, x: x if low[x] <= low[kept] else kept))[::-1]
+        ceilings = [((sign * samples[x]).upper(), x) for x in xs]
+        left, right = list(accumulate(ceilings, _lower)), list(accumulate(ceilings[::-1], _lower))[::-1]
         for a, b, c in zip(left, xs[1:], right[2:]):
-            margin = (sign * samples[b] - max(low[a], low[c])).lower()
+            margin = (sign * samples[b] - max(a[0], c[0])).lower()
             if margin > depth:
-                best, depth = (a, b, c), margin
+                best, depth = (a[1], b, c[1]), margin
     return best
+
+
+def _lower(kept: tuple[arb, Fraction], nearer: tuple[arb, Fraction]) -> tuple[arb, Fraction]:
+    return nearer if nearer[0] <= kept[0] else kept
 
 
 def _turns(found: Survey) -> list[tuple[Point, Point]]:
     """Where each move ends and the next opposite one begins, nearest the origin first."""
     moves = [move for move in found.moves() if move[0]]
-    turns = [(first[2], second[1]) for first, second in zip(moves, moves[1:]) if first[0] != second[0]]
+    turns = [(first[2], second[1]) for first, second in pairwise(moves) if first[0] != second[0]]
     return sorted(turns, key=lambda turn: abs(float(turn[0])))
 
 
