@@ -1,0 +1,98 @@
+import math
+
+import mpmath as mp
+import numpy as np
+import pytest
+
+from tests import reference
+from tests.conftest import listed, write
+
+NAMES = ["softmax", "log_softmax", "softmin", "sparsemax", "entmax15"]
+
+
+def truth(name, logits, temperature):
+    z = [mp.mpf(x) / temperature * (-1 if name == "softmin" else 1) for x in logits]
+    z = [each - max(z) for each in z]
+    if "soft" in name:
+        total = mp.log(mp.fsum(map(mp.exp, z)))
+        return [each - total if name == "log_softmax" else mp.exp(each - total) for each in z]
+    power, lo, hi = 1 if name == "sparsemax" else 2, mp.mpf(-1), mp.mpf(0)
+    for _ in range(420):
+        middle = (lo + hi) / 2
+        lo, hi = (
+            (middle, hi) if sum(max(each / power - middle, 0) ** power for each in z) > 1 else (lo, middle)
+        )
+    return [max(each / power - hi, 0) ** power for each in z]
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    ("logits", "temperature"),
+    [
+        ([2, 1, 0.1], 1),
+        ([50, 0], 1),
+        ([1000, 999.5, -1000], 0.7),
+        ([0.9999999999, 0, -0.3], 1),
+        ([1.7e308, -1.7e308], 1e308),
+        ([3, 1.0000001, 1], 1),
+    ],
+)
+def test_values_and_diagonal(run, name, logits, temperature):
+    outcome = run("eval", name, "--x", listed(logits), "--set", f"temperature={temperature}", "-d")
+    for i, (value, slope) in enumerate(zip(outcome.column(name), outcome.column(f"d_{name}"))):
+        assert reference.is_right(value, truth(name, logits, temperature)[i])
+        step = mp.mpf(temperature) / 2**100
+        up, down = (
+            truth(name, [*logits[:i], logits[i] + d, *logits[i + 1 :]], temperature)[i] for d in (step, -step)
+        )
+        assert slope == pytest.approx(float((up - down) / (2 * step)), rel=1e-12, abs=1e-60)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_exact(run, name):
+    logits = np.random.default_rng(0).normal(0, 0.4, 8)
+    assert run("eval", name, "--x", listed(logits), "--exact").column(name) == list(
+        map(float, truth(name, logits, 1))
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "logits", "temperature", "values"),
+    [
+        ("softmax", "0,-inf,0", 1, [0.5, 0, 0.5]),
+        ("softmax", "inf,5,inf", 1, [0.5, 0, 0.5]),
+        ("softmax", "3,1,3", 0, [0.5, 0, 0.5]),
+        ("softmin", "inf,1", 1, [0, 1]),
+        ("log_softmax", "1,-inf", 1, [0, -math.inf]),
+        ("sparsemax", "inf,-inf,inf", 1, [0.5, 0, 0.5]),
+        ("entmax15", "1,2", 0, [0, 1]),
+        ("hardmax", "1,3,3", 1, [0, 1, 0]),
+    ],
+)
+def test_masks_and_limits(run, name, logits, temperature, values):
+    assert (
+        run("eval", name, "--x", logits, "--set", f"temperature={temperature}", "-d").column(name) == values
+    )
+
+
+def test_a_fully_masked_row_is_nan_with_a_message(run):
+    outcome = run("eval", "softmax", write("m.yaml", "data: [{x: [[-.inf, -.inf], [0, 0]]}]"))
+    assert [row["softmax"] for row in outcome.rows] == ["nan", "nan", "0.5", "0.5"]
+    assert "fully masked" in outcome.err
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax"])
+def test_entropy_and_perplexity_are_averaged_over_rows(run, name):
+    rows = [[50, 0], [60, 0]]
+    nats = [-sum(p * mp.log(p) for p in truth("softmax", row, 1)) for row in rows]
+    outcome = run("eval", name, write("m.yaml", f"data: [{{x: {rows}}}]"), "--summary")
+    assert outcome.column("entropy") == [pytest.approx(float(sum(nats) / 2), rel=1e-12, abs=0)]
+    assert run("eval", name, "--x", "1,1,1,-inf", "--summary").column("perplexity") == [pytest.approx(3)]
+
+
+def test_check_says_that_it_is_no_function_of_one_variable(run):
+    assert run("check-monotonic", "softmax").is_refusal("no function of one variable")
+    found = run(
+        "check-monotonic", "softmax", "softmin", "sparsemax", "--x", "2,0,1,0.1", "--format", "json"
+    ).json()
+    assert [each["verdict"] for each in found] == ["increasing", "decreasing", "non-decreasing"]
