@@ -92,6 +92,7 @@ class Check(NamedTuple):
     turning_points_complete: bool = False
     pieces: Sequence[Piece] = ()
     jumps: Sequence[Jump] = ()
+    jumps_complete: bool = False
     witness: Witness | None = None
     same_output: SameOutput | None = None
     steps: Steps | None = None

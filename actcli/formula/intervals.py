@@ -124,7 +124,8 @@ class Interval(NamedTuple):
         return Interval(max(lo, least), min(hi, greatest), nonzero)
 
     def _ends(self, primitive: Primitive) -> tuple[arb, arb]:
-        left, right = primitive.ball(min(self.lo, _FAR)), primitive.ball(max(self.hi, -_FAR))
+        far = INF if primitive.shape == "poles" else _FAR
+        left, right = primitive.ball(min(self.lo, far)), primitive.ball(max(self.hi, -far))
         left = left if self.lo.is_finite() else MINUS_INF
         right = right if self.hi.is_finite() else INF
         if primitive.shape in ("falling", "hill"):

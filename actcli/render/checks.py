@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from actcli.render.text import counted, printable, short
-from actcli.results import Check, Piece, Witness
+from actcli.results import Check, Jump, Piece, Witness
 
 _VERBS = {"up": "rises", "down": "falls", "flat": "is flat", "unknown": "is undecided"}
 _LISTED = 6
@@ -39,7 +39,8 @@ def _digits(values: Sequence[float | Decimal], least: int = 6) -> int:
 
 
 def _interval(lo: float, hi: float, digits: int = 12) -> str:
-    return f"{'[('[math.isinf(lo)]}{short(lo, digits)}, {short(hi, digits)}{'])'[math.isinf(hi)]}"
+    opening, closing = "(" if math.isinf(lo) else "[", ")" if math.isinf(hi) else "]"
+    return f"{opening}{short(lo, digits)}, {short(hi, digits)}{closing}"
 
 
 def _joined(items: Sequence[str], more: int = 0) -> str:
@@ -76,6 +77,11 @@ def _witness(witness: Witness) -> str:
     return f"{b} is {'above' if witness.y[1] > witness.y[0] else 'below'} both {a} and {c}."
 
 
+def _jump(jump: Jump) -> str:
+    verb = "jumps up" if math.copysign(1, jump.size) > 0 else "drops"
+    return f"{verb} by {short(abs(jump.size), 3) if jump.size else 'less than 5e-324'} at {short(jump.x)}"
+
+
 def _basis(check: Check, dtype: str | None) -> str:
     if not check.steps:
         return "proved" if check.verdict != "unknown" else "no proof found"
@@ -106,11 +112,9 @@ def check_report(check: Check, dtype: str | None) -> str:
         lines.append(f"It turns at x = {places}{extent}.")
     if check.jumps:
         shown = _nearest(check.jumps, lambda jump: abs(jump.x))
-        clauses = [
-            f"{'jumps up' if j.size > 0 else 'drops'} by {short(abs(j.size), 3)} at {short(j.x)}"
-            for j in shown
-        ]
-        lines.append(f"It {_joined(clauses, len(check.jumps) - len(shown))}.")
+        clauses = [_jump(jump) for jump in shown]
+        extent = "" if check.jumps_complete else ", and perhaps elsewhere"
+        lines.append(f"It {_joined(clauses, len(check.jumps) - len(shown))}{extent}.")
     if check.witness:
         lines.append(_witness(check.witness))
     if same := check.same_output:

@@ -10,7 +10,7 @@ from flint import ctx
 from actcli.compute.proof.budget import Budget
 from actcli.compute.proof.points import Point, compare, sign_at, simplest, span
 from actcli.formula.asymptotics import Tail
-from actcli.formula.balls import ball_at, sign_of
+from actcli.formula.balls import ball_at
 from actcli.formula.ends import approaching
 from actcli.formula.intervals import Interval, enclose
 from actcli.formula.polynomials import TooHard
@@ -121,7 +121,8 @@ class _Search:
         if not end.finite or not end.exact:
             return not end.finite
         box = end.box
-        return not sign_of(ball_at(self.tree, box.lo.union(box.hi)))
+        value = ball_at(self.tree, box.lo.union(box.hi))
+        return value is None or not value.is_finite() or not sign_at(self.tree, end)
 
     def _peel(self, end: Point, other: Point, side: int) -> tuple[Point, int | None] | None:
         """A cut, and the sign from the end to it, where `side` points from the end into the interval."""

@@ -134,7 +134,7 @@ def _known(answer: int | None) -> int:
     return answer
 
 
-def _branch_at(tree: Node, point: Point, budget: Budget) -> Node | None:
+def _place(point: Point) -> Place:
     def sign(guard: Node) -> int:
         return _known(sign_at(guard, point))
 
@@ -145,9 +145,13 @@ def _branch_at(tree: Node, point: Point, budget: Budget) -> Node | None:
         nearest = round(to_fraction(values.lo)) if abs(values.lo) > 0.25 else 0
         return nearest - (sign(u - nearest) < 0)
 
+    return Place(sign, floor)
+
+
+def _branch_at(tree: Node, point: Point, budget: Budget) -> Node | None:
     budget.spend_on(tree, 8)
     try:
-        return branch(tree, Place(sign, floor)) if point.finite else None
+        return branch(tree, _place(point)) if point.finite else None
     except TooHard:
         return None
     except Undefined as cause:
@@ -172,7 +176,10 @@ def one_sided(tree: Node, point: Point, side: int) -> Limit:
     if not point.finite:
         return limit(tree, None, -side)
     if not point.exact:
-        return tree if enclose(tree, point.box).bounded else math.nan
+        try:
+            return branch(tree, _place(point))  # a smooth branch is continuous wherever it has a value
+        except (Undefined, TooHard):
+            return math.nan
     value = substitute(tree, {X: point.exact})
     ball = ball_at(value, arb(0))
     return value if ball is not None and ball.is_finite() else limit(tree, point.exact, side)

@@ -5,6 +5,7 @@ Each rule works on a closed interval, and shows as it goes that the tree is defi
 
 import math
 from fractions import Fraction
+from functools import partial, reduce
 from typing import NamedTuple
 
 from flint import arb
@@ -12,13 +13,15 @@ from flint import arb
 from actcli.compute.proof.budget import Budget
 from actcli.compute.proof.periods import beyond_period, repeats
 from actcli.compute.proof.points import End, Point
-from actcli.compute.proof.survey import Hole, Survey, survey
+from actcli.compute.proof.survey import Hole, Stretch, Survey, survey
 from actcli.formula.balls import to_fraction
 from actcli.formula.branches import Place, Undefined, branch
 from actcli.formula.derivative import derivative
 from actcli.formula.intervals import Interval, enclose, surely_defined
 from actcli.formula.polynomials import TooHard
-from actcli.formula.tree import ZERO, Node, X, nodes, substitute
+from actcli.formula.tree import Node, X, fold, nodes, substitute
+
+_MOST_DOUBTS = 8  # more unknown stretches than this are tried as one
 
 
 class Trend(NamedTuple):
@@ -39,15 +42,18 @@ def with_trends(found: Survey, tree: Node, budget: Budget) -> Survey:
     """The survey with as many of its unknown stretches settled as the rules allow."""
     stretches, seams = list(found.stretches), list(found.seams)
     doubts = [i for i, stretch in enumerate(stretches) if stretch.direction is None]
-    for i in doubts if len(doubts) <= 8 else ():
-        stretch = stretches[i]
-        trend = _Rules(stretch.lo.lo, stretch.hi.hi, budget).whole(stretch.tree or tree)
-        if trend:
-            stretches[i] = stretch._replace(
-                direction=trend.direction, strict=trend.strict or not trend.direction
-            )
-            if stretch.tree is None:  # any jump at its ends goes the same way
-                seams[i], seams[i + 1] = seams[i]._replace(out=0), seams[i + 1]._replace(into=0)
+    runs = [(i, i) for i in doubts] if len(doubts) <= _MOST_DOUBTS else [(doubts[0], doubts[-1])]
+    for first, last in reversed(runs):
+        run = stretches[first : last + 1]
+        branches = {each.tree for each in run} | {each.tree for each in seams[first + 1 : last + 1]}
+        smooth = branches.pop() if len(branches) == 1 else None
+        if trend := _Rules(run[0].lo.lo, run[-1].hi.hi, budget).whole(smooth or tree):
+            strict = trend.strict or not trend.direction
+            stretches[first : last + 1] = [Stretch(run[0].lo, run[-1].hi, smooth, trend.direction, strict)]
+            del seams[first + 1 : last + 1]
+            if smooth is None:  # any jump at its ends goes the same way
+                seams[first] = seams[first]._replace(out=0)
+                seams[first + 1] = seams[first + 1]._replace(into=0)
     return Survey(stretches, seams)
 
 
@@ -74,6 +80,11 @@ def _terms(tree: Node) -> list[Node]:
     if tree.op == "neg":
         return [-term for term in _terms(tree.args[0])]
     return [tree]
+
+
+def _total(terms: list[Node]) -> Node:
+    """Terms that cancel stay in it, because they may have holes."""
+    return reduce(partial(fold, "add"), terms)
 
 
 def _has(tree: Node, *ops: str) -> bool:
@@ -141,7 +152,7 @@ class _Rules:
         terms = _terms(tree)
         for belongs in (repeats, lambda term: _has(term, "floor", "sin", "cos")):
             groups = [[term for term in terms if belongs(term) == side] for side in (True, False)]
-            if all(groups) and (trend := _together(*(self.part(sum(group, ZERO)) for group in groups))):
+            if all(groups) and (trend := _together(*(self.part(_total(group)) for group in groups))):
                 return trend
         return _together(*map(self.part, terms)) if len(terms) > 1 else None
 

@@ -44,6 +44,7 @@ def prove(label: str, tree: Node, lo: End, hi: End, seconds: float) -> tuple[Che
                 else:
                     tails = (s for s in found.stretches if not (s.lo.finite and s.hi.finite))
                     promising = budget.cut_short and budget.effort < _EFFORT_FOR_DETAIL
+                    promising &= not check.turning_points_complete
                     promising &= all(s.tree and s.direction is not None for s in tails)
                 if not promising:
                     break
@@ -61,7 +62,9 @@ def _judge(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Che
     if not witness:
         found = with_trends(found, tree, budget)
         witness = witness_at_turn(tree, found, lo, hi, budget)
-    check = blank._replace(pieces=_pieces(found), jumps=_jumps(found))
+    check = blank._replace(
+        pieces=_pieces(found), jumps=_jumps(found), jumps_complete=all(s.tree for s in found.stretches)
+    )
     if witness:
         check = check._replace(turning_points=_turning_points(found))
         if not _is_defined_throughout(tree, found, budget):

@@ -53,22 +53,27 @@ def _turns(found: Survey) -> list[tuple[Point, Point]]:
     return sorted(turns, key=lambda turn: abs(float(turn[0])))
 
 
-def _around(anchors: tuple[Point, Point], lo: End, hi: End) -> Iterator[set[Fraction]]:
+def _around(anchors: tuple[Point, Point], reach: int, lo: End, hi: End) -> Iterator[set[Fraction]]:
     """Short decimals on ever finer grids."""
     first = max(0, len(str(math.floor(min(abs(anchors[0].lo), 10**400)))) - 4)
     for exponent in (*range(first, first - 45, -1), *range(first - 45, -330, -5)):
         step = Fraction(10) ** exponent
         for anchor in anchors:
             anchor.narrow(64 if exponent > -15 else 250)
-        yield {min(max((round(p.lo / step) + shift) * step, lo), hi) for p in anchors for shift in (-1, 0, 1)}
+        yield {
+            min(max((round(p.lo / step) + shift) * step, lo), hi)
+            for p in anchors
+            for shift in range(-reach, reach + 1)
+        }
 
 
 def witness_at_turn(tree: Node, found: Survey, lo: End, hi: End, budget: Budget) -> Witness | None:
     """If it can, one that also holds for a reader who takes its inputs as float64."""
+    reach = 1 + any(seam.into or seam.out for seam in found.seams)  # beside a jump, a slope takes two points
     for precision, as_floats in ((128, True), (1280, True), (1280, False), (5120, False)):
         with ctx.workprec(precision):
             for anchors in _turns(found)[:4]:
-                for grid, _ in zip(_around(anchors, lo, hi), range(22 if as_floats else 200)):
+                for grid, _ in zip(_around(anchors, reach, lo, hi), range(22 if as_floats else 200)):
                     budget.spend_on(tree, len(grid) * precision / 200)
                     samples = {x: _value(tree, x) for x in grid}
                     if as_floats and all(abs(x) < 1e308 for x in grid):
@@ -82,8 +87,8 @@ def witness_by_search(tree: Node, found: Survey, budget: Budget) -> Witness | No
     """Try points in the stretches of unknown direction. Raises Hole if the tree has no value at one."""
     doubts = [stretch for stretch in found.stretches if stretch.direction is None]
     count = _SAMPLES * budget.effort * 2 // max(len(doubts), 2) + 3
+    budget.spend_on(tree, count * len(doubts))
     xs = {x for stretch in doubts for x in _spread(stretch.lo.hi, stretch.hi.lo, count)}
-    budget.spend_on(tree, len(xs))
     samples = {x: _value(tree, x) for x in sorted(xs, key=abs)}
     for x, ball in samples.items():
         if not ball.is_finite() and ball_at(tree, to_ball(x)) is None:
