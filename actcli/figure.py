@@ -55,3 +55,11 @@ class Figure(NamedTuple):
     @property
     def rows(self) -> int:
         return -(-len(self.panels) // self.columns)
+
+    @property
+    def is_empty(self) -> bool:
+        def shows(series: Series, limits: Range | None) -> bool:
+            x = series.x[np.isfinite(series.y)]
+            return len(x) > 0 and (not limits or not ((x < limits[0]).all() or (x > limits[1]).all()))
+
+        return not any(shows(series, panel.x_limits) for panel in self.panels for series in panel.series)

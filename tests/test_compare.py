@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from tests import reference
-from tests.conftest import DATA
+from tests.conftest import DATA, write
 
 
 def compare(run, *arguments):
@@ -68,3 +68,24 @@ def test_tolerance(run):
         for limit in (4.7e-4, 4.8e-4)
     ]
     assert statuses == [1, 0]
+
+
+def test_any_error_against_zero_is_infinite_relatively(run):
+    assert compare(run, "x", "--against", "relu", "--range", -5, -1)[0]["max_rel_error"] == "inf"
+
+
+def test_a_range_cuts_a_trace_and_a_files_derivative_is_not_applied(run):
+    path = write("a.yaml", "data: [{x: [-1, 0, 2], y: [9, 0, 2.5]}]\nderivative: 1")
+    (found,) = compare(run, path, "--against", "relu", "--range", 0, 3)
+    assert (found["max_abs_error"], found["at"]) == (0.5, 2)
+
+
+def test_y_is_taken_as_it_is_unless_it_is_a_formats_short_decimal(run):
+    path = write("a.csv", "x,short,off\n0.1,0.1,0.0999\n1,1,1.0001\n")
+    short, off = compare(run, path, "--against", "identity", "--dtype", "float16", "--range", 0.5, 2)
+    assert off["max_abs_error"] == pytest.approx(1e-4)
+    assert (
+        compare(run, path, "--against", "identity", "--dtype", "float16")[0]["max_ulp"]
+        == short["max_ulp"]
+        == 0
+    )

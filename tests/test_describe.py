@@ -37,7 +37,8 @@ def describe(run, *arguments):
 )
 def test_figures(run, formula, expected):
     found = describe(run, formula)
-    assert {key: found[key] for key in expected} == pytest.approx(expected, rel=1e-12)
+    for key, value in expected.items():
+        assert found[key] == (value if isinstance(value, str) else pytest.approx(value, rel=1e-12)), key
     assert not set(found["unproved"]) & set(expected)
 
 

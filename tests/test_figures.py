@@ -76,7 +76,8 @@ def test_kinks_are_sharp_and_narrow_features_show(figure):
 def test_traces_honour_their_keys(figure):
     path = write(
         "a.yaml",
-        "data: [{name: a, mode: markers, y: [1, 2]}, {type: bar, y: [1, null]}]\nlayout: {title: T, xaxis: {title: {text: in}}}",
+        "data: [{name: a, mode: markers, y: [1, 2]}, {type: bar, y: [1, null]}]\n"
+        "layout: {title: T, xaxis: {title: {text: in}}}",
     )
     drawn = figure("plot", path, "relu")
     assert [(s.label, s.kind) for s in drawn.panels[0].series] == [
@@ -186,3 +187,7 @@ def test_the_page_draws_offline_and_keeps_names_as_text(run):
     )
     assert drawn.count('class="js-line"') >= 3 and "&lt;b&gt;bold" in drawn and "<img" not in drawn
     assert not re.search(r"<script[^>]* src=", Path("f.html").read_text())
+
+
+def test_an_empty_figure_is_refused(run):
+    assert run("plot", "log(-1-x*x)", "-o", "f.png").is_refusal("nothing has a finite value")

@@ -171,3 +171,31 @@ def test_mangled_formulas_give_a_result_or_a_clear_error(run):
             tokens[at : at + rng.randint(0, 1)] = [rng.choice(spare)]
         outcome = run("eval", "f=" + "".join(tokens), "--x", "-1,0,2,inf", "-d")
         assert len(outcome.rows) == 4 if outcome.status == 0 else outcome.is_refusal()
+
+
+def test_a_plain_call_takes_a_setting_whatever_stands_beside_it(run):
+    (row,) = run("eval", "a=softplus(x)", "b=softplus(beta*x)/beta", "--set", "beta=2", "--x", 1).rows
+    assert [float(row["a"]), float(row["b"])] == pytest.approx([math.log1p(math.exp(2)) / 2] * 2)
+
+
+def test_a_bare_name_is_applied_to_x(run):
+    assert run("eval", "cos", "F.relu", "np.sqrt", "--x", 0).out == "x,cos,F.relu,np.sqrt\n0.0,1.0,0.0,0.0\n"
+
+
+def test_pasted_gelu_means_what_its_framework_computes(run):
+    assert run("eval", "f=jax.nn.gelu(x)-gelu_tanh(x)", "--x", 1).column("f") == [0]
+    assert run("eval", "gelu(x, approximate='Tanh')").is_refusal("'tanh' or 'none'")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mend"),
+    [
+        (["relu", "--x", -1, 0, 1], "--x -1,0,1"),
+        (["relu", "--derivative", 2], "-dd"),
+        (["a*x+b", "--set", "a=1,b=2"], "a --set for each"),
+        (["relu(z)"], "variable is x"),
+        (["relu", "run(1).csv"], "no such file"),
+    ],
+)
+def test_slips_on_the_command_line(run, arguments, mend):
+    assert run("eval", *arguments).is_refusal(mend)

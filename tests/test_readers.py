@@ -263,3 +263,26 @@ def test_mangled_files_give_a_result_or_a_clear_error(run):
         outcome = run("eval", "relu", write(name, content))
         assert outcome.rows if outcome.status == 0 else outcome.is_refusal(), content
         Path(name).unlink()
+
+
+@pytest.mark.parametrize("extension", ["csv", "txt", "json", "yaml", "parquet"])
+def test_a_gap_and_a_nan_stay_apart_through_every_writer(run, extension):
+    verdicts = []
+    for hole in ("null", ".nan"):
+        run("eval", write("in.yaml", f"data: [{{y: [1, {hole}, 3]}}]"), "-o", f"out.{extension}")
+        verdicts.append(run("check-monotonic", f"out.{extension}", "--format", "json").json()[0]["verdict"])
+    assert verdicts == ["increasing", "undefined"]
+
+
+@pytest.mark.parametrize("text", ["[1, -2, 3]", "[[1, -2, 3]]"])
+def test_a_bare_json_list_is_the_input(run, text):
+    assert run("eval", "relu", write("list", text)).column("relu") == [1, 0, 3]
+
+
+def test_a_y_column_is_never_labels_if_it_holds_a_number(run):
+    assert run("eval", write("a.csv", "x,y\n1,oops\n3,abc\n4,5\n")).is_refusal("line 2", "oops")
+
+
+def test_a_fault_in_a_files_functions_names_the_file(run):
+    assert run("eval", write("a.yaml", "activations: [rleu]")).is_refusal("a.yaml", "relu")
+    assert run("eval", write("a.yaml", "activations: [elu]\nset: {aplha: 2}")).is_refusal("a.yaml", "alpha")

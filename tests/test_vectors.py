@@ -29,7 +29,7 @@ def truth(name, logits, temperature):
 @pytest.mark.parametrize(
     ("logits", "temperature"),
     [
-        ([2, 1, 0.1], 1),
+        ([2, 1.25, 0.1], 1),
         ([50, 0], 1),
         ([1000, 999.5, -1000], 0.7),
         ([0.9999999999, 0, -0.3], 1),

@@ -22,6 +22,7 @@ _ACCEPTED = {
 @click.command(
     "check-monotonic",
     cls=options.Command,
+    short_help="Prove or refute monotonicity.",
     epilog="""
     actcli check-monotonic relu sigmoid gelu
     actcli check-monotonic 'mish(x)+0.1*x' --range -3 inf -o dip.png
@@ -83,7 +84,9 @@ def check_monotonic(**given: Any) -> Status:
         output.text("".join(check_report(check, given["dtype"]) for check in checks))
     else:
         output.table(Table.of([check_record(check) for check in checks]))
-    accepted = _ACCEPTED.get(given["expect"]) or sum(_ACCEPTED.values(), ())
+    if given["tolerance"] and all(check.basis == "proof" for check in checks):
+        tell("--tolerance applies to samples. A proof allows no fall at all.")
+    accepted = _ACCEPTED.get(given["expect"], (*_ACCEPTED["non-decreasing"], *_ACCEPTED["non-increasing"]))
     failed = [check for check in checks if check.verdict not in (*accepted, "unknown")]
     for check in failed if given["expect"] else ():
         tell(f"{check.function} is {check.verdict}, and {given['expect']} was expected.")
@@ -104,12 +107,13 @@ def _run_checks(request: "Request", given: dict[str, Any]) -> list[tuple[Any, "C
     has_vector = not all(isinstance(function, Function) for function in request.functions)
     traces = [trace for trace in request.measured() if not (trace.text_x and has_vector)]
     checked: list[tuple[Any, Check]] = [
-        (trace, monotonic.check_trace(trace, document.span if given["ends"] else None, tolerance))
-        for trace in traces
+        (trace, monotonic.check_trace(trace, request.given_span, tolerance)) for trace in traces
     ]
     span = None if request.given_x else document.span
     if request.functions and not span and (found := extent(*(trace.inputs for trace in sources))):
         span = exact_decimal(found[0]), exact_decimal(found[1])
+        if span[0] == span[1] and not has_vector:
+            raise UserError(f"the inputs span only x = {found[0]:g}. Give an interval with --range LO HI.")
     for function in request.functions:
         if not isinstance(function, Function):
             if not sources:

@@ -9,6 +9,7 @@ from actcli.errors import UserError, excerpt
 
 @click.command(
     cls=options.Command,
+    short_help="The error against a reference.",
     epilog="""
     actcli compare gelu_tanh quick_gelu --against gelu
     actcli compare 'x/(1+exp(-x))' --against silu --dtype float16 -o error.png
@@ -54,14 +55,15 @@ def compare(**given: Any) -> Status:
             raise UserError(
                 f"trace {excerpt(trace.name)} has text for x, and compare needs numeric x. Give numbers."
             )
+    if request.given_x and not request.functions:
+        raise UserError("--x gives inputs to functions, and a trace has its own. Use --range to cut it.")
     if not request.references or (output.figure_kind and len(request.references) > 1):
         raise UserError("--against must name one function here. Give its parameters one value each.")
     inputs = request.inputs()
-    on_grid = not request.given_x and inputs is not document.traces
-    span = finite_span(document.span) if on_grid else None
+    span = finite_span(document.span) if request.on_grid else None
     records = []
     for reference in request.references:
-        comparison = Comparison(reference, document.derivative, request.precision)
+        comparison = Comparison(reference, given["order"], request.precision, request.given_span)
         records += [comparison.function_record(function, inputs, span) for function in request.functions]
         records += [comparison.trace_record(trace) for trace in measured]
     if output.figure_kind:

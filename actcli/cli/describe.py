@@ -8,6 +8,7 @@ from actcli.errors import UserError
 
 @click.command(
     cls=options.Command,
+    short_help="Properties, or the catalogue.",
     epilog="""
     actcli describe
     actcli describe gelu

@@ -9,6 +9,7 @@ from actcli.errors import UserError
 @click.command(
     "eval",
     cls=options.Command,
+    short_help="Values, derivatives and summaries.",
     epilog="""
     actcli eval relu gelu --x -1,0,1 -d
     actcli eval 'swish=x*sigmoid(beta*x)' --set beta=1,4 --range -3 3 --points 13
@@ -36,19 +37,21 @@ def evaluate(**given: Any) -> None:
     A FUNCTION is a name from 'actcli describe' or a formula in x. With no inputs, it is evaluated
     at 101 points from -5 to 5.
     """
-    from actcli.cli.output import TABLES, Output, tell
+    from actcli.cli.output import TABLES, VALUES, Output, tell
     from actcli.cli.request import read_request
     from actcli.compute.grids import AllValues
     from actcli.compute.listing import listing
     from actcli.compute.values import Evaluator
     from actcli.data import Trace
-    from actcli.render.text import counted
+    from actcli.render.text import counted, dead_units
     from actcli.results import UnitCount
 
     request = read_request(given)
     request.need_something()
+    if not request.functions and (request.given_x or request.given_span or given["points"]):
+        raise UserError("--x, --range and --points give inputs to functions. Name one, or remove the option.")
     summarising = given["summary"] or given["per_unit"]
-    kinds = TABLES if summarising else TABLES | {".npy": "npy", ".yaml": "plotly", ".yml": "plotly"}
+    kinds = TABLES if summarising else TABLES | VALUES
     output = Output(given["output"], given["chosen_format"], kinds, request.document.paths)
     if given["all_values"] and (not request.precision.dtype or given["x_values"] or given["points"]):
         raise UserError("--all-values needs --dtype, and takes the place of --x and --points.")
@@ -62,8 +65,14 @@ def evaluate(**given: Any) -> None:
 
         if output.kind == "plotly":
             raise UserError("--format plotly writes values, not a summary. Use csv, json or table.")
-        asked = (given["order"], request.precision, given["saturation"], given["per_unit"])
-        table, counts, evaluator = summarise(traces, request.functions, *asked)
+        table, counts, evaluator = summarise(
+            traces,
+            request.functions,
+            given["order"],
+            request.precision,
+            given["saturation"],
+            given["per_unit"],
+        )
     else:
         evaluator = Evaluator(request.functions, request.document.derivative, request.precision)
         table = listing(traces, evaluator)
@@ -85,8 +94,4 @@ def evaluate(**given: Any) -> None:
     for (label, cause), count in evaluator.missing().items():
         tell(f"{label}: NaN for {counted(count, 'input')} {cause}")
     for each in counts:
-        tell(
-            f"{each.label}: {each.dead:,} of {counted(each.units, 'unit')} dead "
-            f"in {counted(each.samples, 'sample')} "
-            f"(|slope| < {given['saturation']:g}), {counted(each.nonfinite, 'non-finite value')}"
-        )
+        tell(dead_units(each, given["saturation"]))

@@ -2,6 +2,7 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable
 from enum import IntEnum
 from typing import Any
@@ -21,6 +22,12 @@ class Status(IntEnum):
     PIPE_CLOSED = 141
 
 
+_MISREAD = {  # a number after these would be taken for a constant function
+    **dict.fromkeys(("--x", "-x"), "Join the inputs with commas: --x -1,0,1."),
+    **dict.fromkeys(("-d", "--derivative"), "Write -d for the first derivative, or -dd for the second too."),
+}
+
+
 class Command(click.Command):
     """Its epilog is a list of examples, and a formula may begin with a minus sign."""
 
@@ -36,8 +43,11 @@ class Command(click.Command):
             if isinstance(option, click.Option)
             for name in option.opts
         }
-        spared, values_due = [], 0
+        spared, values_due, last_option = [], 0, ""
         for arg in args:
+            if not values_due and last_option in _MISREAD and re.fullmatch(r"-?[\d.]+,?", arg):
+                raise click.UsageError(f"'{arg}' stands alone. {_MISREAD[last_option]}", ctx)
+            last_option = last_option if values_due else arg
             is_formula = arg[:1] == "-" and arg[1:2] not in ("", "-") and not _is_short_options(arg)
             spared.append(" " + arg if is_formula and not values_due else arg)
             values_due = values_due - 1 if values_due else counts.get(arg, 0)

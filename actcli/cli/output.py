@@ -14,6 +14,7 @@ from actcli.render.text import printable
 from actcli.results import Table
 
 TABLES = {".csv": "csv", ".tsv": "tsv", ".json": "json", ".parquet": "parquet", ".txt": "table"}
+VALUES = {".npy": "npy", ".yaml": "plotly", ".yml": "plotly"}  # for the values of `eval` alone
 FIGURES = {".png": "png", ".svg": "svg", ".pdf": "pdf", ".html": "html"}
 
 
@@ -38,7 +39,7 @@ class Output:
         kind = kinds.get(extension)
         if self.path is not None:
             _check_destination(self.path, inputs)
-            if not kind and not (chosen and extension not in FIGURES):
+            if not kind and not (chosen and extension not in FIGURES | VALUES):
                 raise UserError(
                     f"{self.path}: the extension picks the format. Use one of {', '.join(kinds)}."
                 )
@@ -49,6 +50,8 @@ class Output:
             raise UserError(
                 f"{self.path}: its extension does not fit --format {chosen}. Change or remove one."
             )
+        if kind == "table" and not report:
+            kind = "tsv"  # which, unlike an aligned table, keeps every digit and can be read again
         self.kind = chosen or kind or ("table" if report or sys.stdout.isatty() else "csv")
 
     @contextmanager

@@ -11,6 +11,7 @@ from actcli.errors import UserError
 
 @click.command(
     cls=options.Command,
+    short_help="Figures, in a file or the terminal.",
     epilog="""
     actcli plot relu gelu silu mish -d -o figure.pdf
     actcli plot 'relu(x+b)' --set b=-1,0,1
@@ -48,9 +49,8 @@ def plot(**given: Any) -> None:
     needs_logits = not document.traces and any(isinstance(each, VectorFunction) for each in request.functions)
     traces = [*document.traces, *(request.inputs() if request.given_x or needs_logits else ())]
     lo, hi = map(float, finite_span(document.span))
-    is_gallery = (
-        not given["arguments"] and not given["log_x"]
-    )  # its range is wide enough to show relu6 level off
+    # The gallery's range is wide enough to show relu6 level off.
+    is_gallery = not given["arguments"] and not given["log_x"]
     span = (lo, hi) if document.span else (-7.0, 7.0) if is_gallery else None
     view = read_view(given, document)
     asked = plots.Plot(
@@ -63,6 +63,10 @@ def plot(**given: Any) -> None:
         given["saturation"],
     )
     figure = plots.plot(traces, request.functions, asked, given["grid"])
+    if figure.is_empty:
+        raise UserError(
+            "nothing has a finite value in that range. Check the domain, or give another --range."
+        )
     if output.figure_kind:
         output.figure(lambda: figure)
         return

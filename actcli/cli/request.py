@@ -15,9 +15,23 @@ from actcli.figure import View
 from actcli.formula import catalogue
 from actcli.formula.formats import FORMATS
 from actcli.formula.functions import AnyFunction, bind
+from actcli.formula.parser import is_function_name
 from actcli.inputs.numbers import number, read_span
 
 _EXTENSION = re.compile(r"[^()*]*\.(?!pi$|e$|inf$|e[-+]?\d)[A-Za-z]\w*")
+_KNOWN_EXTENSIONS = (
+    ".yaml",
+    ".yml",
+    ".json",
+    ".md",
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".parquet",
+    ".npy",
+    ".npz",
+    ".safetensors",
+)
 _FOLDERS = re.compile(r"(\.{0,2}|~)[/\\].*|[A-Za-z]:[/\\].*|[\w.-]+([/\\][\w.-]*)+")
 
 
@@ -26,16 +40,15 @@ class Request(NamedTuple):
     references: Sequence[AnyFunction]  # from --against
     document: Document  # with the command line's range, points and derivative laid over it
     given_x: Trace | None
-    has_own_grid: bool  # the command line gave --range or --points
+    given_span: Span | None  # from --range, which unlike a file's range also cuts measured traces
+    on_grid: bool  # functions are evaluated on evenly spaced points
     precision: Precision
 
     def inputs(self) -> Sequence[Trace]:
         """The traces at whose x the functions are evaluated."""
-        if self.given_x:
-            return [self.given_x]
-        if self.document.traces and not (self.has_own_grid and self.functions):
-            return self.document.traces
-        return [grid_trace(self.document.span, self.document.points)]
+        if self.on_grid:
+            return [grid_trace(self.document.span, self.document.points)]
+        return [self.given_x] if self.given_x else self.document.traces
 
     def measured(self) -> list[Trace]:
         """The traces with a y. Without functions there must be one."""
@@ -59,8 +72,11 @@ def _is_file(argument: str) -> bool:
         return False
     if argument == "-" or os.path.lexists(argument):
         return True
+    if is_function_name(argument):
+        return False
     is_folder_path = _FOLDERS.fullmatch(argument) and not re.search(r"(?<!\w)\d*x(?!\w)|^[\d./]+$", argument)
-    return bool(_EXTENSION.fullmatch(argument) or is_folder_path) and "=" not in argument
+    looks_like_path = (_EXTENSION.fullmatch(argument) or is_folder_path) and "=" not in argument
+    return bool(looks_like_path) or argument.lower().endswith(_KNOWN_EXTENSIONS)
 
 
 def _split(text: str) -> list[str]:
@@ -71,8 +87,10 @@ def read_sweep(settings: Sequence[str]) -> dict[str, list[str]]:
     sweep: dict[str, list[str]] = {}
     for setting in settings:
         name, _, values = (part.strip() for part in setting.partition("="))
-        if not name.isidentifier() or not _split(values):
-            raise UserError(f"--set {excerpt(setting)}: write NAME=VALUE, or NAME=V1,V2 for several.")
+        if not name.isidentifier() or not _split(values) or "=" in values:
+            raise UserError(
+                f"--set {excerpt(setting)}: write NAME=V or NAME=V1,V2, with a --set for each name."
+            )
         sweep.setdefault(name, []).extend(value.strip() for value in values.split(",") if value.strip())
     return sweep
 
@@ -99,7 +117,10 @@ def read_request(given: dict[str, Any], default: Sequence[str] = ()) -> Request:
     arguments = [each[1:] if each.startswith(" -") else each for each in given["arguments"]]
     paths = [argument for argument in arguments if _is_file(argument)]
     document = read_document(paths, given)
-    names = [argument for argument in arguments if argument not in paths] or document.activations
+    names = [argument for argument in arguments if argument not in paths]
+    if document.activations and not names:
+        names = list(document.activations)
+        _check_activations(document, given)
     groups = [
         names or (() if document.traces else default),
         [given["against"]] if given.get("against") else [],
@@ -114,9 +135,21 @@ def read_request(given: dict[str, Any], default: Sequence[str] = ()) -> Request:
             derivative=given.get("order") or document.derivative,
         ),
         _read_x(given["x_values"]) if given.get("x_values") else None,
-        bool(span or given.get("points")),
+        span,
+        not given.get("x_values")
+        and (not document.traces or bool(functions and (span or given.get("points")))),
         Precision(FORMATS.get(given.get("dtype") or ""), given.get("exact", False)),
     )
+
+
+def _check_activations(document: Document, given: dict[str, Any]) -> None:
+    """So that a fault in a file's own functions or settings is reported with the file."""
+    sweep = read_sweep(given["settings"])
+    try:
+        is_shared = document.layers or given.get("against")  # then other functions may use the settings
+        bind([document.activations], {} if is_shared else document.settings, {**document.settings, **sweep})
+    except UserError as error:
+        raise UserError(f"{', '.join(document.paths)}: {error}") from None
 
 
 def read_document(paths: Sequence[str], given: dict[str, Any]) -> Document:

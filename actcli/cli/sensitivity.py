@@ -8,6 +8,7 @@ from actcli.errors import UserError
 
 @click.command(
     cls=options.Command,
+    short_help="The flat-minimum term T1 of a network.",
     epilog="""
     actcli sensitivity network.yaml
     actcli sensitivity network.yaml samples.npy --per-unit

@@ -29,8 +29,13 @@ class Errors(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, reference: AnyFunction, order: int, precision: Precision) -> None:
+    """Measured traces count only within `measured_span`, if there is one."""
+
+    def __init__(
+        self, reference: AnyFunction, order: int, precision: Precision, measured_span: Span | None
+    ) -> None:
         self.reference, self.order, self.precision = reference, order, precision
+        self.measured_span = measured_span
         self.truth = Evaluator([reference], order)
         self.tree = derivatives(reference.tree, order)[-1] if isinstance(reference, Function) else None
 
@@ -91,12 +96,10 @@ class Comparison:
         record = self._record(function.label, lambda task: errors(task[0].inputs[task[1]]), tasks)
         if span and self.tree is not None and isinstance(function, Function):
             peak = self._record(function.label, errors, [self._search(function, errors, span)])
-            record |= {
-                key: peak[key]
-                for key in ("max_abs_error", "at")
-                if peak["max_abs_error"] > record["max_abs_error"]
-            }
-            record |= {key: max(record[key], peak[key]) for key in record if key == "max_ulp"}
+            if peak["max_abs_error"] > record["max_abs_error"]:
+                record |= {key: peak[key] for key in ("max_abs_error", "at")}
+            if self.precision.dtype:
+                record |= {key: max(record[key], peak[key]) for key in ("max_rel_error", "max_ulp")}
         return record
 
     def dense(self, span: Span) -> np.ndarray:
@@ -121,9 +124,12 @@ class Comparison:
 
     def trace_errors(self, trace: Trace, rows: slice) -> Errors:
         assert trace.y is not None
-        return self.of_values(
-            self.precision.inputs(trace.x[rows]), self.precision.inputs(trace.y[rows]), trace.has_gaps
-        )
+        x, y, dtype = trace.x[rows], trace.y[rows], self.precision.dtype
+        found = self.of_values(self.precision.inputs(x), dtype.restored(y) if dtype else y, trace.has_gaps)
+        if self.measured_span:
+            lo, hi = map(float, self.measured_span)
+            found.error[~((lo <= x) & (x <= hi)).ravel()] = np.nan
+        return found
 
     def trace_record(self, trace: Trace) -> dict[str, Any]:
         return self._record(trace.name, lambda rows: self.trace_errors(trace, rows), self.truth.blocks(trace))
@@ -140,7 +146,7 @@ class Comparison:
                 return None
             worst, scale = size.max(), np.where(np.isfinite(reference), abs(reference), 1)
             with np.errstate(all="ignore"):
-                relative = np.max(size / scale, where=scale > 0, initial=0)
+                relative = np.max(size / scale, where=size > 0, initial=0)
                 norm = worst * np.sqrt(np.sum((size / worst) ** 2)) if 0 < worst < np.inf else worst
                 ulps = (size / dtype.ulp(scale)).max() if dtype else 0
             return worst, x[size.argmax()], relative, norm, len(size), ulps

@@ -33,12 +33,10 @@ class Grid:
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         places = range(*rows.indices(self.shape[0]))
-        if (
-            max(self.scale, abs(self.start) + self.step * self.shape[0]) < 2**53
-        ):  # so only the division rounds
-            return (
-                self.start + self.step * np.arange(places.start, places.stop, dtype=np.float64)
-            ) / self.scale
+        only_division_rounds = max(self.scale, abs(self.start) + self.step * self.shape[0]) < 2**53
+        if only_division_rounds:
+            steps = np.arange(places.start, places.stop, dtype=np.float64)
+            return (self.start + self.step * steps) / self.scale
         return np.array([(self.start + self.step * place) / self.scale for place in places])
 
 

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from actcli.compute.values import PREFIXES, Evaluator
 from actcli.data import Trace
 from actcli.results import Block, Table
+
+_RESERVED = ("X", "trace", "row", "unit", "label")  # a reader would not take these for outputs
 
 
 def value_columns(evaluator: Evaluator) -> list[str]:
@@ -27,7 +30,7 @@ def listing(traces: Sequence[Trace], evaluator: Evaluator) -> Table:
     leading = [name for name, is_wanted in wanted.items() if is_wanted]
     columns = list(leading)
     for name in value_columns(evaluator):
-        while name in columns:  # such as the formula y=2*x beside the data's y
+        while name in columns or name in _RESERVED:  # such as the formula y=2*x beside the data's y
             name += "_"
         columns.append(name)
 
@@ -35,13 +38,15 @@ def listing(traces: Sequence[Trace], evaluator: Evaluator) -> Table:
         inputs = evaluator.precision.inputs(trace.inputs[rows])
         width = inputs.size // len(inputs)
         labels = None if trace.labels is None else [text for text in trace.labels[rows] for _ in range(width)]
-        cells = {"trace": trace.name, "x": labels, "y": inputs}
+        cells: dict[str, Any] = {"trace": trace.name, "x": labels, "y": inputs}
         if not trace.text_x:
             cells |= {
                 "label": labels,
                 "x": inputs.ravel(),
                 "y": None if trace.y is None else trace.y[rows].ravel(),
             }
+        if trace.has_gaps:  # written empty, so that they are not read again as results that are NaN
+            cells["y"] = [None if math.isnan(y) else y for y in cells["y"].tolist()]
         if trace.is_matrix:
             cells["row"], cells["unit"] = np.divmod(np.arange(rows.start * width, rows.stop * width), width)
         return [cells.get(name) for name in leading] + [each.ravel() for f in evaluator(inputs) for each in f]

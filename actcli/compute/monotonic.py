@@ -19,7 +19,7 @@ def check_trace(trace: Trace, span: Span | None, tolerance: float) -> Check:
             f"trace {excerpt(trace.name)} has text for x, and the check needs numeric x. Give numbers."
         )
     x, y = trace.x[:].ravel(), trace.y[:].ravel()
-    present = ~(np.isnan(x) | np.isnan(y))
+    present = ~(np.isnan(x) | (np.isnan(y) & trace.has_gaps))
     gaps = len(x) - int(np.count_nonzero(present))
     if span:
         present &= (x >= float(span[0])) & (x <= float(span[1]))

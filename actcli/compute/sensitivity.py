@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actcli.compute.magnitudes import SAFE_LOG, Signed, Vectors, apply
-from actcli.compute.vectors import evaluate_vector
+from actcli.compute.vector_layer import vector_layer
 from actcli.data import Layer, Trace, row_blocks
 from actcli.errors import UserError, excerpt
 from actcli.formula.derivative import derivatives
@@ -51,6 +51,11 @@ class Network:
     def _blocks(self, traces: Sequence[Trace]) -> list[tuple[Trace, slice]]:
         samples, tasks = max(_BLOCK // (self.widths[-1] * max(self.widths[1:])), 1), []
         for trace in traces:
+            if trace.y is not None and not trace.is_matrix and self.widths[0] > 1:
+                raise UserError(
+                    f"the data has an x and a y, {excerpt(trace.name)}, but layer 1 takes {self.widths[0]} "
+                    "inputs. Give a matrix of samples by inputs, or a table with no column named x."
+                )
             if trace.x.shape[-1] != self.widths[0] and (trace.is_matrix or self.widths[0] != 1):
                 raise UserError(
                     f"layer 1: its weight has shape {self.layers[0].weight.shape}, which does not fit "
@@ -66,9 +71,16 @@ class Network:
     def _count(self, task: tuple[Trace, slice]) -> int:
         return 1 if task[1].start is None else task[1].stop - task[1].start
 
-    def units(self, x: np.ndarray) -> list[_Units]:
+    def _samples(self, trace: Trace, rows: slice) -> np.ndarray:
+        x = trace.x[rows].reshape(-1, self.widths[0])
         if not np.isfinite(x).all():
-            raise UserError("the data holds a value that is not finite. Remove or correct that sample.")
+            sample = (rows.start or 0) + np.isfinite(x).all(axis=1).argmin()
+            raise UserError(
+                f"{excerpt(trace.name)}, sample {sample}: a value is not finite. Remove or correct it."
+            )
+        return x
+
+    def units(self, x: np.ndarray) -> list[_Units]:
         outputs, slopes, zeros, count = [Signed.of(x)], [], np.zeros(x.shape), self.widths[-1]
         # The gradient of the network's outputs by each unit's output, to begin with those of the last layer.
         reach = Vectors(
@@ -79,7 +91,7 @@ class Network:
             if isinstance(function, Function):
                 output, slope = apply(derivatives(function.tree, 1), net)
             else:
-                output, reach = _vector_layer(function, net.value)
+                output, reach = vector_layer(function, net.value)
                 slope = Signed.of(np.ones(net.value.shape))
             if not ((output.log < np.inf) & (slope.log < np.inf)).all():
                 raise UserError(
@@ -93,9 +105,8 @@ class Network:
             output, slope, weight = outputs[index + 1], slopes[index], self.layers[index].weight
             found.append(_Units(output.value, output.log, slope.log, reach.log_square_norm()))
             if isinstance(self.functions[index], VectorFunction):
-                weight = (
-                    weight - weight[0]
-                )  # a shift of all logits changes nothing, and this keeps that exact
+                # A shift of all logits changes nothing, and this keeps that exact.
+                weight = weight - weight[0]
             if index:
                 reach = Vectors(reach.direction * slope.sign, reach.log + slope.log).times(weight)
         return [_Units(x, outputs[0].log, zeros, zeros), *reversed(found)]
@@ -119,7 +130,7 @@ class Network:
 
     def per_sample(self, traces: Sequence[Trace]) -> Table:
         def block(first: int, trace: Trace, rows: slice) -> Block:
-            x = trace.x[rows].reshape(-1, self.widths[0])
+            x = self._samples(trace, rows)
             with np.errstate(all="ignore"):
                 layers = self.units(x)
                 terms = np.sum([each.sum(axis=2) for each in self._terms(layers)], axis=0)
@@ -146,7 +157,7 @@ class Network:
     def per_unit(self, traces: Sequence[Trace], near_zero: float) -> UnitMeans:
         def sums(task: tuple[Trace, slice]) -> np.ndarray:
             with np.errstate(all="ignore"):
-                layers = self.units(task[0].x[task[1]].reshape(-1, self.widths[0]))
+                layers = self.units(self._samples(*task))
                 y, terms = (
                     np.hstack([each.activation for each in layers]),
                     np.concatenate(self._terms(layers), axis=2),
@@ -188,34 +199,3 @@ def _net_input(before: Signed, layer: Layer) -> Signed:
         for field, exact in zip(net, (direction[0] * np.exp(logs), direction[0], logs)):
             field[rows] = np.where(lost[rows], exact, field[rows])
     return net
-
-
-def _vector_layer(function: VectorFunction, net: np.ndarray) -> tuple[Signed, Vectors]:
-    """The outputs, and the columns of their Jacobian by the net inputs.
-
-    Column i is g[i]*(e[i] - g/sum(g))/temperature, where g is p for softmax, sqrt(p) for entmax15
-    and 1 on the support for sparsemax. For log_softmax it is (e[i] - p[i])/temperature.
-    """
-    if function.temperature == 0:
-        raise UserError(
-            f"the last layer: {function.row.name} has no slope at temperature 0. Use a positive one."
-        )
-    name, unit = function.row.name, np.eye(net.shape[1])[:, None]
-    values = evaluate_vector(function, net, 0, None)[0]
-    if name in ("softmax", "softmin", "log_softmax"):
-        log_g = function.sign * net / function.temperature
-        log_g -= log_g.max(axis=1, keepdims=True)
-        log_g -= np.logaddexp.reduce(log_g, axis=1, keepdims=True)
-    else:
-        log_g = np.log(values) / 2 if name == "entmax15" else np.log(values > 0, dtype=float)
-    log_q = log_g - np.logaddexp.reduce(log_g, axis=1, keepdims=True)
-    if name == "log_softmax":
-        return Signed.of(values), Vectors(unit - np.exp(log_q), -np.log(function.temperature)).normalised()
-    samples, top = np.arange(len(net)), log_q.argmax(axis=1)
-    columns = unit - np.exp(log_q).T[:, :, None]
-    log_q[samples, top] = -np.inf
-    log_rest = np.logaddexp.reduce(log_q, axis=1)  # of 1 - q[top], which may be far below 1e-16
-    columns[:, samples, top] = -np.nan_to_num(np.exp(log_q - log_rest[:, None])).T
-    columns[top, samples, top] = 1
-    log_g[samples, top] += log_rest
-    return Signed.of(values), Vectors(columns, log_g - np.log(function.temperature))

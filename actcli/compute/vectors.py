@@ -22,9 +22,8 @@ _ERROR = 1e-12
 def _softmax(z: np.ndarray, top: Top, logarithm: bool = False) -> Kernel:
     weights = np.exp(z)
     weights[top] = 0
-    rest = weights.sum(
-        axis=1, keepdims=True
-    )  # apart from the 1, so that log1p(rest) and 1 - p keep their digits
+    # Summed apart from the 1, so that log1p(rest) and 1 - p keep their digits.
+    rest = weights.sum(axis=1, keepdims=True)
     weights[top] = 1
 
     def diagonal() -> np.ndarray:
@@ -38,7 +37,7 @@ def _softmax(z: np.ndarray, top: Top, logarithm: bool = False) -> Kernel:
 
 def _sparse(z: np.ndarray, top: Top, power: int) -> Kernel:
     """max(z/power - threshold, 0)**power, which is sparsemax for 1 and entmax15 for 2."""
-    z = np.maximum(z / power, -2)  # the threshold is at least -1
+    z = z / power if z.dtype == object else np.maximum(z / power, -2)  # the threshold is at least -1
     ranked = z if z.dtype == object else -np.sort(-z)  # balls come sorted
     ranks, sums = np.arange(1, z.shape[1] + 1), ranked.cumsum(axis=1)
     mass = sums - ranks * ranked  # above each entry, were the threshold there

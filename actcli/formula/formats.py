@@ -25,6 +25,14 @@ class Format(NamedTuple):
             rounded = np.ldexp(np.rint(np.ldexp(values, -exponent)), exponent).astype(np.float64)
             return np.where(abs(rounded) > self.largest, rounded * self.overflow, rounded)
 
+    def restored(self, values: np.ndarray) -> np.ndarray:
+        """Values that are the shortest decimal of one of this format, as a CSV has them, become that one."""
+        rounded = self.round(values)
+        moved = rounded != values
+        if self.name in ("float32", "float16") and moved.any():
+            moved[moved] = rounded[moved].astype(self.name).astype(str).astype(float) != values[moved]
+        return np.where(moved, values, rounded)
+
     def ulp(self, values: np.ndarray) -> np.ndarray:
         return np.ldexp(1.0, np.where(values == 0, self.least_exponent, self._step_exponent(values)))
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from actcli import limits
 from actcli.errors import UserError, excerpt, suggestion
 from actcli.formula import catalogue
-from actcli.formula.parser import parameters, parse
+from actcli.formula.parser import is_function_name, parameters, parse
 from actcli.formula.tree import Node, expand
 
 _CALL = re.compile(r"([\w.-]+)\s*\(\s*(?:x\s*,?)?\s*(?:(?:temperature\s*=)(.*))?\)", re.DOTALL)
@@ -63,6 +63,8 @@ def split_label(argument: str) -> tuple[str, str]:
 
 def _read(argument: str) -> _Argument:
     label, text = split_label(argument)
+    if is_function_name(text) and not catalogue.lookup(text):
+        text += "(x)"
     if row := catalogue.lookup(text):
         return _Argument(
             label, "temperature" if row.vector else f"{row.name}(x)", row, [], list(row.defaults)
@@ -75,7 +77,8 @@ def _read(argument: str) -> _Argument:
     if re.fullmatch(r"[A-Za-z][\w-]{2,}", text) and not re.search(r"\bx\b", text):
         hint = suggestion(text, catalogue.NAMES) or " Run 'actcli describe' to list the functions."
         raise UserError(f"{excerpt(text)} is no function, file or formula in x.{hint}")
-    return _Argument(label, text, None, *parameters(text))
+    is_plain_call = bool(call and row and text.lower().startswith(row.name))
+    return _Argument(label, text, row if is_plain_call else None, *parameters(text))
 
 
 Values = Mapping[str, Sequence[str]]

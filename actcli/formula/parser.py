@@ -50,19 +50,30 @@ def _setting(name: str, text: str, exact: bool) -> Node:
     raise UserError(f"the parameter {name} cannot be {excerpt(text)}. Give it a number, such as 0.5 or 1/3.")
 
 
+def _variables(source: Source) -> list[str]:
+    """The names in a formula that are not called."""
+    parts = list(ast.walk(source.body))
+    called = {part.func for part in parts if isinstance(part, ast.Call)}
+    return [part.id for part in parts if isinstance(part, ast.Name) and part not in called]
+
+
 def parameters(text: str) -> tuple[list[str], list[str]]:
     """The formula's free names, and the parameters that its catalogue calls leave out."""
-    parts = list(ast.walk(Source(text).body))
-    calls = [part for part in parts if isinstance(part, ast.Call)]
-    taken = {call.func for call in calls}
-    free = [part.id for part in parts if isinstance(part, ast.Name) and part not in taken]
+    source = Source(text)
+    calls = [part for part in ast.walk(source.body) if isinstance(part, ast.Call)]
     left_out: list[str] = []
     for call in calls:
         row = catalogue.lookup(getattr(call.func, "id", None) or getattr(call.func, "attr", "?"))
         if row:
             named = [keyword.arg for keyword in call.keywords]
             left_out += [name for name in list(row.defaults)[len(call.args[1:]) :] if name not in named]
-    return [name for name in free if name not in _NAMES and name not in _MODULES], left_out
+    return [name for name in _variables(source) if name not in _NAMES and name not in _MODULES], left_out
+
+
+def is_function_name(text: str) -> bool:
+    """Whether the text is only a function's name, such as cos or F.relu."""
+    *modules, name = text.split(".")
+    return (not modules or modules[0] in _MODULES) and (name in _FUNCTIONS or bool(catalogue.lookup(name)))
 
 
 def _is_module(part: ast.expr) -> bool:
@@ -74,7 +85,7 @@ def _is_module(part: ast.expr) -> bool:
 class Reader:
     def __init__(self, source: Source, exact: bool, values: Mapping[str, Node], in_row: bool = False) -> None:
         self.source, self.exact, self.values, self.in_row = source, exact, values, in_row
-        self.error = source.error
+        self.error, self.variables = source.error, set(_variables(source))
 
     def whole(self) -> Node:
         return self.read(self.source.body)
@@ -133,6 +144,7 @@ class Reader:
         if name in _FUNCTIONS:
             raise self.error(f"'{name}' is a function. Write {name}(x).")
         hint = suggestion(name, _FUNCTIONS) if len(name) > 2 else ""
+        hint = hint or ("" if "x" in self.variables else " The variable is x.")
         raise self.error(
             f"{excerpt(name)} has no value.{hint} If it is a parameter, add --set {name[:60]}=1."
         )
@@ -158,7 +170,7 @@ class Reader:
                 raise self.error(f"{excerpt(self.source.piece(call.func))} is no function. Put * before '('.")
         keywords = {str(each.arg): each.value for each in call.keywords if each.arg != "inplace"}
         plain = SYNONYMS.get(name.lower(), name.lower())
-        if plain == "gelu" and getattr(keywords.pop("approximate", None), "value", "") in ("tanh", True):
+        if plain == "gelu" and self._is_tanh_form(call, keywords.pop("approximate", None)):
             name = "gelu_tanh"
         row = catalogue.lookup(name)
         if row and not (self.in_row and (plain in PRIMITIVES or plain in BUILTINS)):
@@ -172,6 +184,18 @@ class Reader:
             suggestion(name, _FUNCTIONS) or f" Run 'actcli describe' for a list, or write {name[:60]}*(...)."
         )
         raise self.error(f"{excerpt(name)} is not a known function.{hint}")
+
+    def _is_tanh_form(self, gelu: ast.Call, approximate: ast.expr | None) -> bool:
+        if approximate is None:
+            return self.source.piece(gelu.func).startswith("jax.")  # its default
+        if not isinstance(approximate, ast.Constant) or approximate.value not in (
+            "tanh",
+            "none",
+            True,
+            False,
+        ):
+            raise self.error("gelu cannot take that for approximate. Write 'tanh' or 'none'.")
+        return approximate.value in ("tanh", True)
 
     def _builtin(
         self, name: str, make: Callable[..., Node], arguments: list[ast.expr], keywords: dict[str, ast.expr]
@@ -201,7 +225,7 @@ class Reader:
             )
         names = list(row.defaults)
         operand = self.read(arguments[0]) if arguments else X
-        if names and not operand.varies and not self.in_row and not self._mentions_x():
+        if names and not operand.varies and not self.in_row and "x" not in self.variables:
             meant = ", ".join(f"{name}={self.source.piece(value)}" for name, value in zip(names, arguments))
             raise self.error(f"it has no x. To set the parameter, write {row.name}({meant}).")
         given = dict(zip(names, arguments[1:]))
@@ -209,7 +233,7 @@ class Reader:
             raise self.error(f"{row.name} takes {', '.join(['x', *names])}, each at most once.")
         values = {name: self.read(value) for name, value in (given | keywords).items()}
         for name, default in row.defaults.items():
-            if name not in values and name in self.values and not self.in_row:
+            if name not in values and name in self.values and not (self.in_row or name in self.variables):
                 values[name] = self.values[name]
             elif name not in values and not default:
                 raise self.error(f"{row.name} needs a value for {name}. Add --set {name}=1.")
@@ -220,9 +244,6 @@ class Reader:
         if row.requires and not _holds(self._inner(row.requires, values)):
             raise UserError(f"{row.name} needs {row.requires}. Change the parameter.")
         return node("call", operand, value=self._inner(row.formula, values))
-
-    def _mentions_x(self) -> bool:
-        return any(isinstance(part, ast.Name) and part.id == "x" for part in ast.walk(self.source.body))
 
 
 def _holds(condition: Node) -> bool:

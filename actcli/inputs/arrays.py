@@ -140,9 +140,8 @@ def array_traces(arrays: Arrays, name: str, x_name: str | None) -> list[Trace]:
         return [trace(key, array) for key, array in numeric.items()]
     x_key = list(numeric)[place]
     x = numeric.pop(x_key)
-    others = {
-        key: y for key, y in numeric.items() if y.stored_shape or not x.stored_shape
-    }  # not lone settings
+    # A lone number beside arrays is a setting.
+    others = {key: y for key, y in numeric.items() if y.stored_shape or not x.stored_shape}
     for key, y in others.items():
         if y.stored_shape != x.stored_shape:
             raise UserError(

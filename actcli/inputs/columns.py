@@ -68,7 +68,11 @@ def table_traces(
     numbers, words, gaps = counts.T
     grouped = names[0] == "trace" and "x" in names  # as `eval` writes several traces
     text = [
-        i for i, name in enumerate(names) if words[i] > numbers[i] or name == "label" or (grouped and not i)
+        i
+        for i, name in enumerate(names)
+        if (words[i] > numbers[i] and not (name.lower() == "y" and numbers[i]))
+        or name == "label"
+        or (grouped and not i)
     ]
     for i, (place, word) in first_words.items():
         if i not in text and not (grouped and names[i] == "x"):

@@ -9,7 +9,7 @@ from actcli.data import Document, Titles, Trace
 from actcli.errors import UserError, closest, excerpt
 from actcli.inputs import notes
 from actcli.inputs.markup import BadSyntax, load_json, load_yaml, place_of
-from actcli.inputs.numbers import read_span
+from actcli.inputs.numbers import number, read_span
 from actcli.inputs.traces import is_absent, read_trace, text_of
 
 _CONTENT = {"data", "activations", "network"}
@@ -47,6 +47,8 @@ def _whole(tops: list[Any], file: str, x_name: str | None) -> Document:
     if rows and all(isinstance(row, dict) for row in rows):
         is_traces = any(isinstance(rows[0].get(key), list | dict) for key in "xyz")
         return _document({"data": rows}, file) if is_traces else Document(_record_traces(rows, file, x_name))
+    if rows and (isinstance(rows[0], list) or number(str(rows[0])) is not None):
+        return _document({"data": [{"x": rows}]}, file)
     tops = [top for top in tops if not is_absent(top)]
     if not tops:
         raise _no_block(file)

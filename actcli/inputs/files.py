@@ -1,6 +1,7 @@
 """Read any supported files into one Document."""
 
 import os
+import re
 from collections import Counter
 from collections.abc import Sequence
 
@@ -12,19 +13,7 @@ from actcli.inputs.sources import open_source, peek, read_archive
 
 _PROSE = (".md", ".markdown", ".qmd", ".rmd", ".mdx")
 _MARKUP = (".yaml", ".yml", ".json", *_PROSE)
-EXTENSIONS = (
-    *_MARKUP,
-    ".csv",
-    ".tsv",
-    ".txt",
-    ".dat",
-    ".parquet",
-    ".npy",
-    ".npz",
-    ".safetensors",
-    ".pt",
-    ".pth",
-)
+_JSON_START = re.compile(r"\s*(\{|\[[\s\[]*(\{|-?[\d.][-+\d.eE]*\s*[],]))")
 
 
 def read_files(paths: Sequence[str], x_name: str | None = None, picked: Sequence[str] = ()) -> Document:
@@ -74,6 +63,6 @@ def _read(path: str, x_name: str | None) -> Document:
 
 
 def _has_blocks(head: str) -> bool:
-    if head.lstrip()[:1] == "{" or (head.lstrip()[:1] == "[" and head.lstrip("[ \r\n\t")[:1] == "{"):
+    if _JSON_START.match(head):
         return True
     return (":" in head and bool(notes.BLOCK_START.search(head))) or "```" in head or "~~~" in head

@@ -63,6 +63,8 @@ def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
     try:
         return _Composer(text, file, first_line).documents()
     except yaml.MarkedYAMLError as error:
+        if "nesting" in (error.problem or ""):
+            raise UserError(f"{file}: it is nested more than {limits.NESTING} deep. Flatten it.") from None
         unclosed = error.context_mark and re.search("flow|quoted", error.context or "")
         mark = error.context_mark if unclosed else error.problem_mark
         mend = (

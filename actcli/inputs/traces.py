@@ -25,7 +25,8 @@ def read_array(owner: dict, key: str, file: str, allow_labels: bool = False) -> 
     """A list of numbers, a matrix, or a base64 typed array."""
     value, place = owner[key], place_of(file, owner, key)
     if isinstance(value, dict) and "bdata" in value:
-        return Cells(_typed_array(value, f"{place}: {key}"))
+        values = _typed_array(value, f"{place}: {key}")
+        return Cells(values, gaps=int(np.isnan(values).sum()))  # a typed array has no other way to hold one
     if not isinstance(value, list):
         raise UserError(f"{place}: {key} is not a list. Write {key}: [1, 2, 3].")
     if not value or value[0] == []:

@@ -17,7 +17,7 @@ def _scalar(value: Any) -> str:
         return printable(json.dumps(value, ensure_ascii=False))  # its escapes are YAML's too
     text = repr(value)
     if "n" in text:
-        return {"inf": ".inf", "-inf": "-.inf", "nan": "null"}[text]
+        return {"inf": ".inf", "-inf": "-.inf", "nan": ".nan", "None": "null"}[text]
     return text.replace("e", ".0e") if "." not in text else text.removesuffix(".0")
 
 

@@ -102,9 +102,8 @@ def write_json(table: Table, out: IO[bytes]) -> None:
             if column.dtype != pl.Float64:
                 return pl.lit(column).cast(pl.String).fill_null("null")
             text = pl.lit(column).cast(pl.String)
-            return (
-                pl.when(pl.lit(column).is_finite()).then(text).otherwise('"' + text.str.to_lowercase() + '"')
-            )
+            quoted = ('"' + text.str.to_lowercase() + '"').fill_null("null")
+            return pl.when(pl.lit(column).is_finite()).then(text).otherwise(quoted)
 
         parts = [
             part

@@ -9,6 +9,7 @@ _SYMBOLS = "*o+x#@%=~&$^"  # tell curves apart where there is no colour
 _COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan")
 
 
+@np.errstate(all="ignore")  # uniplot squares the lengths of the axes
 def draw(figure: Figure, columns: int, coloured: bool) -> str:
     parts = [printable(figure.view.title)] if figure.view.title else []
     for panel in figure.panels:
@@ -43,15 +44,14 @@ def _bars(panel: Panel, columns: int) -> str:
 
 def _ends(given: Range | None, arrays: list[np.ndarray], log: bool) -> Range:
     values = _scaled(np.array(given), log) if given else np.concatenate(arrays)
-    values = values[np.isfinite(values)]
+    values = np.clip(values[np.isfinite(values)], -1e300, 1e300)  # uniplot overflows beyond
     lo, hi = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
     margin = max(hi * 0.01 - lo * 0.01, abs(hi) * 1e-9) if hi > lo else max(abs(hi), 1)
     return lo - margin, hi + margin
 
 
 def _scaled(values: np.ndarray, log: bool) -> np.ndarray:
-    with np.errstate(all="ignore"):
-        values = np.log10(values) if log else values
+    values = np.log10(values) if log else values
     return np.where(np.isfinite(values), values, np.nan)
 
 

@@ -6,6 +6,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from actcli.results import UnitCount
+
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _STARTS_FORMULA = re.compile(r"'*[-=+@]")
 
@@ -34,6 +36,14 @@ def short(value: float | Decimal, digits: int = 12) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def dead_units(count: UnitCount, saturation: float) -> str:
+    return (
+        f"{count.label}: {count.dead:,} of {counted(count.units, 'unit')} dead "
+        f"in {counted(count.samples, 'sample')} "
+        f"(|slope| < {saturation:g}), {counted(count.nonfinite, 'non-finite value')}"
+    )
 
 
 def to_json(value: Any) -> str:

@@ -61,9 +61,8 @@ def trace_out(
     y = function(x)
     width = grid[-1] / 2 - grid[0] / 2
     with np.errstate(all="ignore"):
-        poles: np.ndarray = (
-            _poles(function, np.append(places, grid[[0, -1]]), grid) if not (view.log_x or view.log_y) else []
-        )
+        is_linear = not (view.log_x or view.log_y)
+        poles = _poles(function, np.append(places, grid[[0, -1]]), grid) if is_linear else np.empty(0)
         away = np.ones(len(x), bool)
         for pole in poles:
             away &= abs(x - pole) > width * 0.05 / max(len(poles) / 4, 1)
