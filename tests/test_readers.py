@@ -286,3 +286,10 @@ def test_a_y_column_is_never_labels_if_it_holds_a_number(run):
 def test_a_fault_in_a_files_functions_names_the_file(run):
     assert run("eval", write("a.yaml", "activations: [rleu]")).is_refusal("a.yaml", "relu")
     assert run("eval", write("a.yaml", "activations: [elu]\nset: {aplha: 2}")).is_refusal("a.yaml", "alpha")
+
+
+@pytest.mark.parametrize(
+    "text", ["-1,2,\n3,4,\n", "sep=,\n-1,2\n3,4\n", "Notes, old\rdata:\r- x: [[-1,2],[3,4]]\r"]
+)
+def test_more_ways_to_save_a_matrix(run, text):
+    assert run("eval", "relu", write("a.txt", text)).column("relu") == [0, 2, 3, 4]

@@ -50,7 +50,9 @@ def _read(path: str, x_name: str | None) -> Document:
             from actcli.inputs.tables import read_parquet
 
             return Document(read_parquet(file, name, x_name))
-        if extension in _MARKUP or _has_blocks(head.decode("utf-8-sig", errors="replace")):
+        if extension in _MARKUP or _has_blocks(
+            head.decode("utf-8-sig", errors="replace").replace("\r", "\n")
+        ):
             text = file.read().decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
             return read_text(text, name, extension in _PROSE, x_name)
         from actcli.inputs.tables import read_table

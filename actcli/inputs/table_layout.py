@@ -100,6 +100,7 @@ def find_layout(lines: list[str], file: str, x_name: str | None) -> Layout:
     titles = [end for end, row in above if not any(map(_is_number, row))]
     if (
         titles
+        and "sep=," not in lines[0]
         and separator == ","
         and width == 2
         and all(re.fullmatch(r"-?\d+,\d+", ",".join(row)) for row in full)
@@ -109,7 +110,9 @@ def find_layout(lines: list[str], file: str, x_name: str | None) -> Layout:
             "Name every column in the header, or write decimal points."
         )
     skipped = titles[-1] if titles else 0
-    return Layout(separator, _commented_header(lines[: rows[start][0]], separator, width), skipped)
+    trailing = int(not any(row[-1].strip() for row in full))  # a separator ends every row
+    names = _commented_header(lines[: rows[start][0]], separator, width - trailing)
+    return Layout(separator, names + [""] * trailing, skipped)
 
 
 def _is_header(row: list[str], width: int, numeric: list[int]) -> bool:

@@ -9,7 +9,7 @@ _SYMBOLS = "*o+x#@%=~&$^"  # tell curves apart where there is no colour
 _COLOURS = ("blue", "red", "green", "magenta", "yellow", "cyan")
 
 
-@np.errstate(all="ignore")  # uniplot squares the lengths of the axes
+@np.errstate(all="ignore")
 def draw(figure: Figure, columns: int, coloured: bool) -> str:
     parts = [printable(figure.view.title)] if figure.view.title else []
     for panel in figure.panels:
@@ -42,12 +42,15 @@ def _bars(panel: Panel, columns: int) -> str:
     return "\n".join(f"{name:>{margin}} │{bar(y)} {short(y, 4)}" for _, _, name, y in rows)
 
 
-def _ends(given: Range | None, arrays: list[np.ndarray], log: bool) -> Range:
+def _axis(given: Range | None, arrays: list[np.ndarray], log: bool) -> tuple[float, float, float]:
+    """Its ends, and their unit: 1, unless uniplot, which squares lengths, would overflow."""
     values = _scaled(np.array(given), log) if given else np.concatenate(arrays)
-    values = np.clip(values[np.isfinite(values)], -1e300, 1e300)  # uniplot overflows beyond
-    lo, hi = (float(values.min()), float(values.max())) if len(values) else (0.0, 1.0)
-    margin = max(hi * 0.01 - lo * 0.01, abs(hi) * 1e-9) if hi > lo else max(abs(hi), 1)
-    return lo - margin, hi + margin
+    values = values[np.isfinite(values)]
+    size = float(abs(values).max(initial=0)) or 1
+    unit = 1 if 1e-100 < size < 1e100 else 10.0 ** max(int(np.log10(size)), -307)
+    lo, hi = (float(values.min()) / unit, float(values.max()) / unit) if len(values) else (0.0, 1.0)
+    margin = max((hi - lo) / 100, abs(hi) * 1e-9) if hi > lo else max(abs(hi), 1)
+    return lo - margin, hi + margin, unit
 
 
 def _scaled(values: np.ndarray, log: bool) -> np.ndarray:
@@ -64,13 +67,13 @@ def _curves(panel: Panel, view: View, columns: int, coloured: bool) -> str:
     series = [each for each in series if np.isfinite(each.x + 0 * each.y).any()]
     if not series:
         return "(no finite values to draw)"
-    x_min, x_max = _ends(panel.x_limits, [each.x for each in series], view.log_x)
-    y_min, y_max = _ends(view.y_limits or panel.y_limits, [each.y for each in series], view.log_y)
+    x_min, x_max, x_unit = _axis(panel.x_limits, [each.x for each in series], view.log_x)
+    y_min, y_max, y_unit = _axis(view.y_limits or panel.y_limits, [each.y for each in series], view.log_y)
     looks = [{"area": -1, "turns": 1, "level": 2}.get(each.kind, each.style) for each in series]
     coloured = coloured and max(looks) < len(_COLOURS)
     drawing = uniplot.plot_to_string(
-        [np.clip(each.y, 2 * y_min - y_max, 2 * y_max - y_min) for each in series],
-        [each.x for each in series],
+        [np.clip(each.y / y_unit, 2 * y_min - y_max, 2 * y_max - y_min) for each in series],
+        [each.x / x_unit for each in series],
         lines=[each.kind in ("line", "line+markers", "dense", "area") for each in series],
         color=[_COLOURS[look] for look in looks] if coloured else False,
         character_set="braille" if coloured else "ascii",
@@ -99,5 +102,7 @@ def _curves(panel: Panel, view: View, columns: int, coloured: bool) -> str:
             f"  {panel.shade.label} on "
             + ", ".join(f"[{short(a, 3)}, {short(b, 3)}]" for a, b in panel.shade.ranges[:6])
         )
-    logs = [name for name, log in (("x", view.log_x), ("y", view.log_y)) if log]
-    return "\n".join(lines + [f"  The {name} axis shows log10 of the value." for name in logs])
+    for name, log, unit in (("x", view.log_x, x_unit), ("y", view.log_y, y_unit)):
+        if log or unit != 1:
+            lines.append(f"  The {name} axis shows {'log10 of the value' if log else f'units of {unit:g}'}.")
+    return "\n".join(lines)
