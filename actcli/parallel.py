@@ -31,6 +31,10 @@ def in_order(work: Callable[[T], R], tasks: Iterable[T], threaded: bool = True) 
 def _threaded(work: Callable[[T], R], tasks: Iterable[T]) -> Iterator[R]:
     from concurrent.futures import Future, ThreadPoolExecutor
 
+    import numpy as np
+
+    # Once glibc has freed a block this large, it reuses smaller ones and does not map each anew.
+    np.empty(30_000_000, np.uint8)
     threads = thread_count()
     pool = ThreadPoolExecutor(threads)
     running: deque[Future[R]] = deque()

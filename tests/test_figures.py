@@ -143,7 +143,7 @@ def test_legend_and_labels_stay_inside_and_off_the_data(figure):
         ["log(-1-x*x)", "0*x", "--ylim", -1, 1],
         ["relu", "tanh", "-d", "--grid", "--x", "1,nan,inf"],
         ["gelu", "--dtype", "float8_e4m3fn"],
-        ["exp", "--range", "-1e308", "1e308"],
+        ["exp", "--range", "-1e300", "1e300"],
         ["softmax", "log_softmax", "--x", "1,-inf", "-d"],
         [DATA / "inputs/no-header.csv"],
     ],

@@ -26,6 +26,12 @@ def test_samples_of_the_vee(run, name):
     assert run("eval", INPUTS / name).out == VEE
 
 
+@pytest.fixture(params=[math.inf, 0], ids=["small", "large"])
+def small_and_large(request, monkeypatch):
+    """Tables are read by other code once they are large."""
+    monkeypatch.setattr("actcli.inputs.tables._WORTH_POLARS", request.param)
+
+
 def test_the_other_samples(run):
     def verdict(name):
         return run("check-monotonic", INPUTS / name, "--format", "json").json()[0]
@@ -75,6 +81,7 @@ def test_the_other_samples(run):
         ("a.txt", "    x    y\n0  -1    1\n1   0    0\n2   1    1\n"),
     ],
 )
+@pytest.mark.usefixtures("small_and_large")
 def test_forms_of_the_vee(run, name, text):
     assert run("eval", write(name, text)).out == VEE
 
@@ -89,10 +96,12 @@ def test_forms_of_the_vee(run, name, text):
         'x,y\n-1.5,1.5\n0,0\n1.5,"1,234.5"\n',
     ],
 )
+@pytest.mark.usefixtures("small_and_large")
 def test_decimal_and_grouping_marks(run, text):
     assert run("eval", write("a.csv", text)).out == HALVES
 
 
+@pytest.mark.usefixtures("small_and_large")
 def test_one_column_with_decimal_commas(run):
     assert run("eval", write("a.csv", "x\n-1,5\n2,25\n")).column("x") == [-1.5, 2.25]
 
@@ -100,10 +109,12 @@ def test_one_column_with_decimal_commas(run):
 @pytest.mark.parametrize(
     "text", [",0,1,2\n0,1,2,3\n1,4,5,6\n", "0,1,2\n1.0,2.0,3.0\n4.0,5.0,6.0\n", "a,b,c\n1,2,3\n4,5,6\n"]
 )
+@pytest.mark.usefixtures("small_and_large")
 def test_tables_without_x_are_matrices(run, text):
     assert run("eval", write("a.csv", text)).column("x") == [1, 2, 3, 4, 5, 6]
 
 
+@pytest.mark.usefixtures("small_and_large")
 def test_a_text_column_holds_labels(run):
     outcome = run("eval", "softmax", write("a.csv", 'token,logit\ncat,0\n7,0\n#1,0\n"a,\nb",0\n'))
     assert [(row["label"], row["softmax"]) for row in outcome.rows] == [
@@ -293,3 +304,21 @@ def test_a_fault_in_a_files_functions_names_the_file(run):
 )
 def test_more_ways_to_save_a_matrix(run, text):
     assert run("eval", "relu", write("a.txt", text)).column("relu") == [0, 2, 3, 4]
+
+
+@pytest.mark.usefixtures("small_and_large")
+def test_labels_gaps_and_short_rows(run):
+    table = "name,x,y\n a ,1,\n,,\nb,2,3\n"
+    assert run("eval", write("a.csv", table)).out == "label,x,y\na,1.0,\nb,2.0,3.0\n"
+    assert run("eval", write("a.csv", table + "c,4\nd,5,6\n")).is_refusal("line 5", "2 values")
+
+
+def test_a_long_list_reads_like_a_short_one(run):
+    items = "1e3, -.5,010, +2, 3, 4, 5, 6, 7, 8, 9"
+    assert run("eval", write("a.yaml", f"data:\n- x: [{items}]\n")).column("x") == [
+        1000,
+        -0.5,
+        10,
+        *range(2, 10),
+    ]
+    assert run("eval", write("a.yaml", f"data:\n- x: [{items}, 1e]\n")).is_refusal("line 2, value 12")

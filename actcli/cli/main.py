@@ -1,5 +1,6 @@
 """The command group, and the mapping from every outcome to an exit status."""
 
+import gc
 import os
 import signal
 import sys
@@ -85,6 +86,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def run() -> NoReturn:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its threads slow the start; actcli has its own
+    gc.set_threshold(200_000)  # imports and parsers make many objects and little garbage
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that half-written files are removed
     status = main()
     for stream in (sys.stdout, sys.stderr):

@@ -64,11 +64,9 @@ class Comparison:
                 ~(estimate((self.tree,), x[close])[0].error() <= np.maximum(abs(error[close]) / 1e4, floor))
             ]
         if len(close):
-            from actcli.formula.rigorous import settle
+            from actcli.formula.rigorous import settle_each
 
-            error[close] = [
-                -settle(self.tree, a, less=b) for a, b in zip(x[close].tolist(), y[close].tolist())
-            ]
+            error[close] = np.negative(settle_each(self.tree, x[close].tolist(), less=y[close].tolist()))
 
     def of_function(self, function: AnyFunction) -> Callable[[np.ndarray], Errors]:
         evaluator = Evaluator([function], self.order, self.precision)

@@ -37,7 +37,8 @@ def listing(traces: Sequence[Trace], evaluator: Evaluator) -> Table:
     def block(trace: Trace, rows: slice) -> Block:
         inputs = evaluator.precision.inputs(trace.inputs[rows])
         width = inputs.size // len(inputs)
-        labels = None if trace.labels is None else [text for text in trace.labels[rows] for _ in range(width)]
+        labels = None if trace.labels is None else list(trace.labels[rows])
+        labels = [text for text in labels for _ in range(width)] if labels and width > 1 else labels
         cells: dict[str, Any] = {"trace": trace.name, "x": labels, "y": inputs}
         if not trace.text_x:
             cells |= {

@@ -9,7 +9,7 @@ import numpy as np
 
 from actcli.compute.statistics import Statistics
 from actcli.compute.values import PREFIXES, Evaluator, Precision
-from actcli.data import TASK, Trace, row_blocks
+from actcli.data import TASK, Trace
 from actcli.formula.functions import AnyFunction, VectorFunction
 from actcli.parallel import in_order
 from actcli.results import Table, UnitCount
@@ -68,7 +68,7 @@ def summarise(
 
     def blocks(trace: Trace) -> list[slice]:
         # Merging costs in proportion to the units, so blocks are taller when each unit is kept apart.
-        return row_blocks(trace.x, 4 * TASK) if per_unit and trace.is_matrix else evaluator.blocks(trace)
+        return evaluator.blocks(trace, 4 * TASK if per_unit and trace.is_matrix else TASK)
 
     tasks = [(trace, rows) for trace in traces for rows in blocks(trace)]
     totals: dict[str, dict[tuple[str, int], _Tally]] = {trace.name: {} for trace in traces}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actcli.data import Trace, row_blocks
+from actcli.data import TASK, Trace, row_blocks
 from actcli.errors import UserError
 from actcli.formula.arrays import estimate
 from actcli.formula.derivative import derivatives
@@ -16,6 +16,7 @@ from actcli.formula.functions import AnyFunction, Function, VectorFunction
 from actcli.formula.tree import Node
 
 PREFIXES = ("", "d_", "d2_")
+_LEAST_BLOCK = 4096  # values: below this, calling numpy costs more than its work
 
 
 class Precision(NamedTuple):
@@ -56,10 +57,12 @@ class Evaluator:
         self.goals = (goal, *[slope_goal] * order) * len(scalar)
         self._missing: list[tuple[str, str, int]] = []  # appended to from several threads
 
-    def blocks(self, trace: Trace) -> list[slice]:
-        return (
-            [slice(0, trace.x.shape[0])] if self.has_vector and not trace.is_matrix else row_blocks(trace.x)
-        )
+    def blocks(self, trace: Trace, values: int = TASK) -> list[slice]:
+        """Shorter for many outputs, so that memory does not grow with a sweep."""
+        if self.has_vector and not trace.is_matrix:
+            return [slice(0, trace.x.shape[0])]
+        share = 1 + len(self.functions) * (self.order + 1) // 4
+        return row_blocks(trace.x, max(values // share, _LEAST_BLOCK))
 
     def __call__(self, x: np.ndarray) -> list[list[np.ndarray]]:
         """For each function, its value and derivatives."""

@@ -26,13 +26,14 @@ def _softmax(z: np.ndarray, top: Top, logarithm: bool = False) -> Kernel:
     rest = weights.sum(axis=1, keepdims=True)
     weights[top] = 1
 
+    p = np.divide(weights, 1 + rest, out=weights)
+
     def diagonal() -> np.ndarray:
-        p = weights / (1 + rest)
         others = 1 - p
         others[top] = (rest / (1 + rest))[:, 0]
-        return others if logarithm else p * others
+        return others if logarithm else np.multiply(p, others, out=others)
 
-    return z - np.log1p(rest) if logarithm else weights / (1 + rest), diagonal, False
+    return z - np.log1p(rest) if logarithm else p, diagonal, False
 
 
 def _sparse(z: np.ndarray, top: Top, power: int) -> Kernel:
@@ -98,7 +99,11 @@ def evaluate_vector(
         results = [values]
         if order:
             slopes = diagonal()
-            results.append(np.where(slopes == 0, 0, slopes / (function.sign * temperature)))
+            results.append(
+                np.divide(
+                    slopes, function.sign * temperature, out=slopes, where=temperature > 0 or slopes != 0
+                )
+            )
             if temperature < 0.01:  # dividing by it brings back what underflowed
                 doubtful = doubtful | ((z < -700) & (z > -1500)).any(axis=1)
         if rounding:

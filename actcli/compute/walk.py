@@ -9,6 +9,7 @@ import numpy as np
 from actcli.results import DIRECTIONS, Check, Piece, SameOutput, Steps, Witness, monotonic_verdict
 
 MOST_PIECES = 65_536  # are listed; the counts and the verdict still cover every sample
+_MOST_TURNS = 2_000  # are tried for a witness whose three points lie close together
 Sample = tuple[float, float]
 
 
@@ -87,7 +88,7 @@ class Walk:
         )
         fall, rise = (setback.size for setback in self.setbacks)
         if min(fall, rise) > tolerance:
-            moves = [(start, end) for (start, way), end in zip(runs, ends) if way]
+            moves = [(start, end) for (start, way), end in zip(runs[:_MOST_TURNS], ends) if way]
             local = _deepest([(a[0], a[1], b[1]) for a, b in pairwise(moves)])
             overall = _deepest(list(combinations(sorted({end for s in self.setbacks for end in s.ends}), 3)))
             triple = local[1] if local[0] > max(tolerance, overall[0] / 2) else overall[1]

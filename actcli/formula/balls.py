@@ -40,6 +40,17 @@ def ball_at(tree: Node, x: arb) -> arb | None:
     return interpret((tree,), lambda each, *args: x if each.op == "x" else _step(each, args))[0]
 
 
+def balls_at(tree: Node, xs: list[arb]) -> list[arb | None]:
+    """`ball_at` for many points, with one walk of the tree."""
+
+    def step(each: Node, *args: list[arb | None]) -> list[arb | None]:
+        if not each.varies:
+            return [_step(each, tuple(arg[0] for arg in args))] * len(xs)
+        return [_step(each, point) for point in zip(*args)] if args else xs
+
+    return interpret((tree,), step)[0]
+
+
 def _step(tree: Node, args: tuple[arb | None, ...]) -> arb | None:
     op = tree.op
     if not args:

@@ -96,12 +96,10 @@ def _recompute(tree: Node, x: np.ndarray, goal: Goal) -> np.ndarray:
             ]
         )
     if places.size:
-        from actcli.formula.rigorous import settle
+        from actcli.formula.rigorous import settle_each
 
         distinct, repeats = np.unique(x[places], return_inverse=True)
-        result[places] = (
-            np.array([settle(tree, each, goal.rounding) for each in distinct.tolist()])[repeats] + 0.0
-        )
+        result[places] = np.array(settle_each(tree, distinct.tolist(), goal.rounding))[repeats] + 0.0
     return result
 
 

@@ -63,8 +63,8 @@ def _tail_error(depth: Array, y: Array) -> Array:
 
 def _sigmoid(x: Array) -> Array:
     y = 1 / (1 + np.exp(-x))
-    deep = x < -700  # exp(-x) overflows before the value underflows
-    return np.where(deep, np.exp(x), y) if deep.any() else y
+    # Far out, exp(-x) overflows before the value underflows.
+    return y if x.min() > -700 else np.where(x < -700, np.exp(x), y)
 
 
 def _sech(x: Array) -> Array:

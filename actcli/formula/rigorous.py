@@ -3,31 +3,43 @@
 import math
 import threading
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 from flint import arb, ctx
 
-from actcli.formula.balls import PRECISIONS, ball_at, to_fraction
+from actcli.formula.balls import PRECISIONS, ball_at, balls_at, to_fraction
 from actcli.formula.formats import FLOAT64, Format
 from actcli.formula.tree import Node, X, const, fold, substitute
 
 ARB_LOCK = threading.RLock()  # Arb's precision is one setting for the whole process
+_BATCH = 512
 
 
-def settle(tree: Node, x: float | arb, rounding: Format | None = None, less: float = 0.0) -> float:
-    """tree(x) - less, to float64's precision or correctly rounded. NaN if there is none, or none is found."""
-    with ARB_LOCK:
-        for precision in PRECISIONS:
-            with ctx.workprec(precision):
-                ball = ball_at(tree, arb(x))
-                value = math.nan if ball is None else to_float(ball - less if less else ball, rounding)
-            if value is not None:
-                return value
-        return (
-            _settle_exactly(fold("add", tree, const(-Fraction(less))), x, rounding)
-            if isinstance(x, float)
-            else math.nan
-        )
+def settle(tree: Node, x: float | arb, rounding: Format | None = None) -> float:
+    return settle_each(tree, [x], rounding)[0]
+
+
+def settle_each(
+    tree: Node, xs: list[Any], rounding: Format | None = None, less: list[float] | None = None
+) -> list[float]:
+    """tree(x) - less, to float64's precision or correctly rounded. NaN where none exists or is found."""
+    found: list[Any] = [None] * len(xs)
+    for start in range(0, len(xs), _BATCH):
+        places = list(range(start, min(start + _BATCH, len(xs))))
+        with ARB_LOCK:
+            for precision in PRECISIONS:
+                with ctx.workprec(precision):
+                    for i, ball in zip(places, balls_at(tree, [arb(xs[i]) for i in places])):
+                        found[i] = (
+                            math.nan if ball is None else to_float(ball - less[i] if less else ball, rounding)
+                        )
+                if not (places := [i for i in places if found[i] is None]):
+                    break
+            for i in places:
+                shifted = fold("add", tree, const(-Fraction(less[i]))) if less else tree
+                found[i] = _settle_exactly(shifted, xs[i], rounding) if isinstance(xs[i], float) else math.nan
+    return found
 
 
 def to_float(ball: arb, rounding: Format | None) -> float | None:

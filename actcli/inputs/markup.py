@@ -15,6 +15,9 @@ from actcli.errors import UserError, excerpt
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
+# A long list of plain numbers goes through the parser as one tagged text, and not as an event for each.
+_NUMBERS = "!numbers"
+_NUMBER_LIST = re.compile(r"^([ -]*[xyz]: )\[((?:[-+\d.eE]++, ?){9,}+[-+\d.eE]++)\]$", re.MULTILINE)
 
 
 class BadSyntax(UserError):
@@ -60,6 +63,7 @@ def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
     """Every document in the text."""
     if "\t" in text or "\xa0" in text:
         text = _INDENT.sub(lambda blank: blank[0].replace("\t", "  ").replace("\xa0", " "), text)
+    text = _NUMBER_LIST.sub(rf"\1{_NUMBERS} '\2'", text)
     try:
         return _Composer(text, file, first_line).documents()
     except yaml.MarkedYAMLError as error:
@@ -99,6 +103,8 @@ class _Composer:
     def _value(self, event: Any, depth: int) -> Any:
         if isinstance(event, yaml.AliasEvent):
             return self._alias(event)
+        if event.tag == _NUMBERS and isinstance(event, yaml.ScalarEvent):
+            return self._numbers(event)
         if event.tag and not re.fullmatch(r"!|tag:yaml\.org,2002:(str|int|float|null|seq|map)", event.tag):
             raise self._error(
                 event, f"the tag {excerpt(event.tag)} is not read. Write plain lists and numbers."
@@ -115,6 +121,13 @@ class _Composer:
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - before
         return value
+
+    def _numbers(self, event: Any) -> Items:
+        items = Items(event.start_mark.line + self.first_line)
+        items += event.value.replace(" ", "").split(",")
+        items.lines = [items.line] * len(items)
+        self.values += len(items)
+        return items
 
     def _alias(self, event: Any) -> Any:
         if event.anchor not in self.anchors:

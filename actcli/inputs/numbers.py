@@ -11,7 +11,7 @@ from actcli.data import Span
 from actcli.errors import UserError, excerpt
 from actcli.formula.syntax import decimal
 
-_GAPS = frozenset(("", "null", "~", "none", "na", "n/a", "#n/a", "<na>"))
+GAPS = frozenset(("", "null", "~", "none", "na", "n/a", "#n/a", "<na>"))
 _YAML_SPECIAL = re.compile(r"^([-+]?)\.(inf|nan)$")
 
 
@@ -25,7 +25,7 @@ def number(text: str) -> float | None:
 
 
 def is_gap(text: str) -> bool:
-    return text.strip().lower() in _GAPS
+    return text.strip().lower() in GAPS
 
 
 class Cells(NamedTuple):

@@ -19,6 +19,7 @@ class Layout(NamedTuple):
     separator: str  # a space stands for any run of blanks
     names: list[str]
     skipped: int  # lines before the first row
+    numeric: list[int]  # the columns that begin with numbers: a guess, for speed alone
 
 
 def split_rows(lines: Iterable[str], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -96,7 +97,7 @@ def find_layout(lines: list[str], file: str, x_name: str | None) -> Layout:
         while len(names) > width and not names[-1]:
             names.pop()
         trailing = width - len(names) if not any(row[-1].strip() for row in full) else 0
-        return Layout(separator, [unguarded(name) for name in names] + [""] * trailing, skipped)
+        return Layout(separator, [unguarded(name) for name in names] + [""] * trailing, skipped, numeric)
     titles = [end for end, row in above if not any(map(_is_number, row))]
     if (
         titles
@@ -112,7 +113,7 @@ def find_layout(lines: list[str], file: str, x_name: str | None) -> Layout:
     skipped = titles[-1] if titles else 0
     trailing = int(not any(row[-1].strip() for row in full))  # a separator ends every row
     names = _commented_header(lines[: rows[start][0]], separator, width - trailing)
-    return Layout(separator, names + [""] * trailing, skipped)
+    return Layout(separator, names + [""] * trailing, skipped, numeric)
 
 
 def _is_header(row: list[str], width: int, numeric: list[int]) -> bool:

@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
+import numpy as np
+
 from actcli.data import TASK, Trace
 from actcli.errors import UserError, excerpt
 from actcli.inputs.columns import Chunk, chunk_of, table_traces, unguarded
@@ -26,15 +28,13 @@ def _lines(content: bytes) -> io.StringIO:
     return io.StringIO(content.decode("utf-8-sig"), newline=None)
 
 
-def _pieces(file: IO[bytes], skipped: int) -> Iterator[tuple[int, bytes]]:
+def _pieces(file: IO[bytes], layout: Layout) -> Iterator[tuple[int, bytes]]:
     """Whole rows, after the number of lines before them."""
+    size = _CHUNK * min(1 + len(layout.names) // 500, 4)  # each column of each piece has a fixed cost
     file.seek(0)
-    piece, lines = file.read(_CHUNK) + file.readline(), skipped
-    piece = (
-        re.split(rb"\r\n?|\n", piece + b"\n" * (len(piece) < _CHUNK), maxsplit=skipped)[-1]
-        if skipped
-        else piece
-    )
+    piece, lines = file.read(size) + file.readline(), layout.skipped
+    if lines:
+        piece = re.split(rb"\r\n?|\n", piece + b"\n" * (len(piece) < size), maxsplit=lines)[-1]
     while piece:
         if b'"' in piece and piece.count(b'"') % 2:  # it ends at a line break inside quotes
             for line in itertools.islice(file, 100):
@@ -42,50 +42,41 @@ def _pieces(file: IO[bytes], skipped: int) -> Iterator[tuple[int, bytes]]:
                 if line.count(b'"') % 2:
                     break
         yield lines, piece
-        lines += piece.count(b"\n")
-        piece = file.read(_CHUNK) + file.readline()
+        lines += int(np.count_nonzero(np.frombuffer(piece, np.uint8) == ord("\n")))
+        piece = file.read(size) + file.readline()
 
 
 def read_table(file: IO[bytes], name: str, x_name: str | None) -> list[Trace]:
     large = os.fstat(file.fileno()).st_size > _WORTH_POLARS
+    if large:
+        from actcli.inputs import plain_rows
     try:
         head = file.read(1 << 16) + b"".join(file.readline() for _ in range(3))
         layout = find_layout(list(_lines(head)), name, x_name)
 
         def chunk(piece: tuple[int, bytes]) -> Chunk:
-            return (large and _quick_chunk(piece[1], layout)) or _careful_chunk(*piece, layout, name)
+            if large and (frame := plain_rows.plain_frame(piece[1], layout)) is not None:
+                return plain_rows.frame_chunk(frame, f"{name}, line {piece[0] + 1}")
+            return _careful_chunk(*piece, layout, name)
 
         def texts(column: int) -> list[str]:
-            rows = (
-                row
-                for _, piece in _pieces(file, layout.skipped)
-                for _, row in split_rows(_lines(piece), layout.separator)
-            )
-            return [unguarded(row[column].strip()) for row in rows]
+            found: list[str] = []
+            for _, piece in _pieces(file, layout):
+                frame = (
+                    plain_rows.plain_frame(piece, layout) if large and column not in layout.numeric else None
+                )
+                if frame is None:
+                    rows = split_rows(_lines(piece), layout.separator)
+                    found += [unguarded(row[column].strip()) for _, row in rows]
+                else:
+                    found += frame[:, column].str.strip_chars().to_list()
+            return found
 
-        return table_traces(
-            layout.names, in_order(chunk, _pieces(file, layout.skipped), large), texts, name, x_name
-        )
+        return table_traces(layout.names, in_order(chunk, _pieces(file, layout), large), texts, name, x_name)
     except csv.Error as error:
         raise UserError(
             f"{name}: it cannot be read as a table ({error}). Check its quotation marks."
         ) from None
-
-
-def _quick_chunk(piece: bytes, layout: Layout) -> Chunk | None:
-    """None unless every cell is a plain number."""
-    import polars as pl
-
-    schema = {str(i): pl.Float64 for i in range(len(layout.names))}
-    try:
-        frame = pl.read_csv(piece, has_header=False, separator=layout.separator, schema=schema)
-    except pl.exceptions.PolarsError:
-        return None
-    return (
-        None
-        if any(frame.null_count().row(0))
-        else chunk_of([Cells(column.to_numpy()) for column in frame], "")
-    )
 
 
 def _careful_chunk(before: int, piece: bytes, layout: Layout, name: str) -> Chunk:

@@ -1,6 +1,7 @@
 """The results of `check-monotonic`, as records and as sentences."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from decimal import Decimal
 from itertools import pairwise
@@ -48,9 +49,9 @@ def _joined(items: Sequence[str], more: int = 0) -> str:
     return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
-def _nearest(items: Sequence[Any], position: Any = abs, count: int = 4) -> list[Any]:
-    """A few consecutive items around the origin."""
-    centre = min(range(len(items)), key=lambda i: position(items[i]))
+def _nearest(items: Sequence[Any], position: Any = float, count: int = 4) -> list[Any]:
+    """A few consecutive items around the origin. Their positions ascend."""
+    centre = bisect_left(items, 0, key=position) - 1
     start = max(min(centre - (count - 1) // 2, len(items) - count), 0)
     return list(items[start : start + count])
 
@@ -66,7 +67,7 @@ def _course(pieces: Sequence[Piece]) -> list[str]:
     lines = []
     for direction, verb in _VERBS.items():
         if alike := [piece for piece in pieces if piece.direction == direction]:
-            shown = _nearest(alike, lambda piece: min(abs(piece.start), abs(piece.end)), 2)
+            shown = _nearest(alike, lambda piece: piece.start, 2)
             lines.append(f"It {verb} on {clauses(shown, False, len(alike) - len(shown))}.")
     return lines
 
@@ -111,7 +112,7 @@ def check_report(check: Check, dtype: str | None) -> str:
         extent = extent if check.turning_points_complete else ", and perhaps elsewhere"
         lines.append(f"It turns at x = {places}{extent}.")
     if check.jumps:
-        shown = _nearest(check.jumps, lambda jump: abs(jump.x))
+        shown = _nearest(check.jumps, lambda jump: jump.x)
         clauses = [_jump(jump) for jump in shown]
         extent = "" if check.jumps_complete else ", and perhaps elsewhere"
         lines.append(f"It {_joined(clauses, len(check.jumps) - len(shown))}{extent}.")

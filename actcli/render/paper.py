@@ -47,6 +47,8 @@ def draw(figure: Figure, out: IO[bytes], kind: str) -> None:
 
 def canvas_of(figure: Figure) -> Canvas:
     view = figure.view
+    if any(abs(end) > 1e300 for panel in figure.panels for end in panel.x_limits or ()):
+        raise UserError("an axis cannot reach beyond 1e300. Give a narrower --range.")
     width, height = view.size or natural_size(figure)
     canvas = Canvas((width, height), view.dpi, layout="constrained")
     entries: dict[str, Any] = {}

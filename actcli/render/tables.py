@@ -50,10 +50,11 @@ def _frame(table: Table, block: Block, text: Callable[[str], str] = str) -> Any:
             return pl.Series(name, column)
         if not isinstance(column, list):
             return pl.Series(name, [column and text(column)]).new_from_index(0, _length(block))
-        cells = (to_json(cell) if isinstance(cell, list | tuple | dict) else cell for cell in column)
-        return pl.Series(
-            name, [text(cell) if isinstance(cell, str) else cell for cell in cells], strict=False
-        )
+        cells = [
+            text(cell) if type(cell) is str else to_json(cell) if type(cell) in (list, tuple, dict) else cell
+            for cell in column
+        ]
+        return pl.Series(name, cells, strict=False)
 
     return pl.DataFrame([series(name, column) for name, column in zip(table.columns, block)])
 
@@ -95,26 +96,22 @@ def write_json(table: Table, out: IO[bytes]) -> None:
         rows = ("{" + ", ".join(map(str.__add__, keys, row)) + "}" for row in _rows(block, to_json, to_json))
         return ",\n".join(rows).encode()
 
-    def quickly(block: Block) -> bytes:
+    def quickly(block: Block) -> Any:
+        """As CSV whose every other column holds a key."""
         import polars as pl
 
-        def texts(column: Any) -> Any:
-            if column.dtype != pl.Float64:
-                return pl.lit(column).cast(pl.String).fill_null("null")
+        def values(column: Any) -> Any:
+            if column.dtype != pl.Float64 or column.is_finite().all():
+                return pl.lit(column)
             text = pl.lit(column).cast(pl.String)
-            quoted = ('"' + text.str.to_lowercase() + '"').fill_null("null")
-            return pl.when(pl.lit(column).is_finite()).then(text).otherwise(quoted)
+            return pl.when(column.is_finite()).then(text).otherwise('"' + text.str.to_lowercase() + '"')
 
-        parts = [
-            part
-            for i, column in enumerate(_frame(table, block, to_json))
-            for part in (pl.lit(("{", ", ")[i > 0] + keys[i]), texts(column))
-        ]
-        buffer = io.BytesIO()
-        pl.select(pl.concat_str(*parts, pl.lit("},"))).write_csv(
-            buffer, include_header=False, quote_style="never"
-        )
-        return buffer.getvalue()[:-2]
+        parts, buffer = [], io.BytesIO()
+        for i, (key, column) in enumerate(zip(keys, _frame(table, block, to_json))):
+            parts += [pl.lit((", " if i else "{") + key.rstrip()), values(column)]
+        frame = pl.select(part.alias(str(i)) for i, part in enumerate([*parts, pl.lit("},")]))
+        frame.write_csv(buffer, include_header=False, separator=" ", quote_style="never", null_value="null")
+        return buffer.getbuffer()[:-2]
 
     lead = b"[\n"
     for records in mapped(table, quickly if _is_large(table) else plainly):

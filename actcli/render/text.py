@@ -23,7 +23,7 @@ def printable_lines(text: str) -> str:
 
 def spreadsheet_text(text: str) -> str:
     """An apostrophe keeps a spreadsheet from reading it as a formula."""
-    text = printable_lines(text)
+    text = text if text.isprintable() else printable_lines(text)
     return "'" + text if _STARTS_FORMULA.match(text) else text
 
 
