@@ -156,3 +156,20 @@ def test_exact_rounds_correctly(run, name):
     points = [*np.random.default_rng(1).normal(0, 3, 150), -720.5, -38.2]
     found = run("eval", name, "--x", listed(points), "--exact").column(name)
     assert found == [float(mp.nstr(mp.mpf(reference.CATALOGUE[name](mp.mpf(x))), 60)) for x in points]
+
+
+@pytest.mark.parametrize(
+    "formula",
+    [
+        "log(exp(-x)+1)",
+        "(1+erf(x))*(1-erf(2*x))",
+        "(tanh(x)+1)*(1-tanh(2*x))",
+        "(exp(x)-1)*(1-exp(2*x))*(1-sigmoid(x))",
+        "(x+1e10)-1e10+sin(x)**2+cos(x)**2-1",
+        "log(x)-log(x)+(x*x-x*x)",
+    ],
+)
+def test_rewritten_formulas_keep_their_values_and_domain(run, formula):
+    points = [-30.1, -6.2, -1e-9, 3e-12, 0.7, 9.3, 41.5]
+    outcome = run("eval", f"f={formula}", "--x", listed(points), "-dd")
+    assert_right(outcome, reference.compiled(formula, exact=False), points)

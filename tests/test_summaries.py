@@ -39,7 +39,7 @@ def test_dead_units(run):
 def test_statistics_are_stable_whatever_the_blocks(run, monkeypatch, offset, spread, block):
     x = offset + spread * np.random.default_rng(0).normal(size=500)
     monkeypatch.setattr(
-        "actcli.compute.values.row_blocks", lambda _: [slice(i, i + block) for i in range(0, 500, block)]
+        "actcli.compute.values.row_blocks", lambda *_: [slice(i, i + block) for i in range(0, 500, block)]
     )
     (row,) = run("eval", "identity", "--x", listed(x), "--summary", "--format", "json").json()
     exact = list(map(Fraction, x))

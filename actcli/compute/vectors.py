@@ -125,7 +125,7 @@ def _redo(
 ) -> None:
     from flint import arb, ctx
 
-    from actcli.formula.rigorous import ARB_LOCK, to_float
+    from actcli.formula.rigorous import ARB_LOCK, to_floats
 
     kernel, temperature = _KERNELS[function.row.name], function.temperature or 1.0
     is_sparse = function.row.name in ("sparsemax", "entmax15")
@@ -145,7 +145,7 @@ def _redo(
                     else [values]
                 )
                 floats = [
-                    [to_float(ball if precision < 2400 else ball.mid(), rounding) for ball in each[0]]
+                    to_floats([ball if precision < 2400 else ball.mid() for ball in each[0]], rounding)
                     for each in found
                 ]
             if not any(None in each for each in floats):

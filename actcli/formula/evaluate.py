@@ -9,6 +9,7 @@ import numpy as np
 from actcli.formula.arrays import Estimate, estimate
 from actcli.formula.formats import FLOAT64, Format
 from actcli.formula.primitives import PRIMITIVES
+from actcli.formula.stable import stable
 from actcli.formula.tree import Node, nodes
 
 BLOCK = 1 << 15  # values at a time, so that the temporaries stay in cache
@@ -40,7 +41,7 @@ DIGITS = Goal()
 
 def evaluate(trees: tuple[Node, ...], x: np.ndarray, goals: tuple[Goal, ...] = ()) -> list[np.ndarray]:
     """Each tree at every x: its limit at an infinity, and NaN outside its domain."""
-    goals = goals or (DIGITS,) * len(trees)
+    trees, goals = tuple(map(stable, trees)), goals or (DIGITS,) * len(trees)
     flat = np.ravel(x).astype(np.float64, copy=False)
     results = [np.empty(flat.size) for _ in trees]
     finite = np.isfinite(flat)
@@ -84,22 +85,33 @@ def _slack(guess: Estimate) -> np.ndarray | float:
 
 
 def _recompute(tree: Node, x: np.ndarray, goal: Goal) -> np.ndarray:
+    """Try long double, then the same tree in another form, then Arb, each on the points that are left."""
     result, places = np.empty(x.size), np.arange(x.size)
-    if _HAS_LONG_DOUBLE and not any(
-        each.op in PRIMITIVES and PRIMITIVES[each.op].own_error for each in nodes(tree)
-    ):
-        blocks = [slice(start, start + BLOCK) for start in range(0, x.size, BLOCK)]
-        places = np.concatenate(
-            [
-                b.start + _store(estimate((tree,), x[b].astype(np.longdouble))[0], goal, result[b])
-                for b in blocks
-            ]
-        )
-    if places.size:
-        from actcli.formula.rigorous import settle_each
 
-        distinct, repeats = np.unique(x[places], return_inverse=True)
-        result[places] = np.array(settle_each(tree, distinct.tolist(), goal.rounding))[repeats] + 0.0
+    def attempt(form: Node, places: np.ndarray, dtype: type) -> np.ndarray:
+        doubts = [places[:0]]
+        for start in range(0, places.size, BLOCK):
+            block = places[start : start + BLOCK]
+            values = np.empty(block.size)
+            doubts.append(block[_store(estimate((form,), x[block].astype(dtype))[0], goal, values)])
+            result[block] = values
+        return np.concatenate(doubts)
+
+    only_float64 = any(each.op in PRIMITIVES and PRIMITIVES[each.op].own_error for each in nodes(tree))
+    if _HAS_LONG_DOUBLE and not only_float64:
+        places = attempt(tree, places, np.longdouble)
+    if not places.size:
+        return result
+    from actcli.formula.algebra import simplify
+    from actcli.formula.rigorous import settle_each
+
+    if (form := simplify(tree)) is not tree:  # it equals the tree only where that is surely defined
+        guess = estimate((tree,), x[places])[0]
+        defined = np.broadcast_to(np.isfinite(guess.value + guess.error()), places.shape)
+        left = attempt(form, places[defined], np.float64)
+        places = np.union1d(np.union1d(left, places[~defined]), places[np.isnan(result[places])])
+    distinct, repeats = np.unique(x[places], return_inverse=True)
+    result[places] = np.array(settle_each(tree, distinct.tolist(), goal.rounding))[repeats] + 0.0
     return result
 
 

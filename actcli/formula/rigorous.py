@@ -2,6 +2,7 @@
 
 import math
 import threading
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +15,7 @@ from actcli.formula.tree import Node, X, const, fold, substitute
 
 ARB_LOCK = threading.RLock()  # Arb's precision is one setting for the whole process
 _BATCH = 512
+_BELOW_FLOATS = arb(2) ** -1076
 
 
 def settle(tree: Node, x: float | arb, rounding: Format | None = None) -> float:
@@ -30,10 +32,11 @@ def settle_each(
         with ARB_LOCK:
             for precision in PRECISIONS:
                 with ctx.workprec(precision):
-                    for i, ball in zip(places, balls_at(tree, [arb(xs[i]) for i in places])):
-                        found[i] = (
-                            math.nan if ball is None else to_float(ball - less[i] if less else ball, rounding)
-                        )
+                    balls = balls_at(tree, [arb(xs[i]) for i in places])
+                    if less:
+                        balls = [None if ball is None else ball - less[i] for i, ball in zip(places, balls)]
+                    for i, value in zip(places, to_floats(balls, rounding)):
+                        found[i] = value
                 if not (places := [i for i in places if found[i] is None]):
                     break
             for i in places:
@@ -42,26 +45,36 @@ def settle_each(
     return found
 
 
-def to_float(ball: arb, rounding: Format | None) -> float | None:
-    """None if the ball is too wide to say."""
-    if not ball.is_finite():
-        return None
-    if rounding is None and ball.rel_accuracy_bits() > 60:
-        return float(ball)
-    low, high = (_rounded(end, rounding or FLOAT64) for end in (ball.lower(), ball.upper()))
-    return low if low == high or (math.isnan(low) and math.isnan(high)) else None
+def to_floats(balls: Sequence[arb | None], rounding: Format | None) -> list[float | None]:
+    """NaN for no ball, and None for one that is too wide to say."""
+    found: list[float | None] = [math.nan if ball is None else None for ball in balls]
+    places: list[int] = []
+    ends: list[arb] = []
+    for i, ball in enumerate(balls):
+        if ball is not None and ball.is_finite():
+            if rounding is None and ball.rel_accuracy_bits() > 60:
+                found[i] = float(ball)
+            else:
+                places.append(i)
+                ends += ball.lower(), ball.upper()
+    rounded = _rounded(ends, rounding or FLOAT64)
+    for i, low, high in zip(places, rounded[::2], rounded[1::2]):
+        found[i] = low if low == high or (math.isnan(low) and math.isnan(high)) else None
+    return found
 
 
-def _rounded(exact: arb, rounding: Format) -> float:
-    value = float(exact)
+def _rounded(exacts: Sequence[arb], rounding: Format) -> list[float]:
+    values = list(map(float, exacts))
     if rounding is FLOAT64:
-        if 0 < abs(value) < 3e-308 or (value == 0 and abs(exact) > arb(2) ** -1076):
-            return float(to_fraction(exact))  # Arb rounds twice below the normal range
-        return value
-    if exact != value and np.float64(value).view(np.int64) % 2 == 0:
-        # Rounding to odd first makes the second rounding the right one.
-        value = math.nextafter(value, math.inf if exact > value else -math.inf)
-    return float(rounding.round(np.array(value)))
+        return [  # Arb rounds twice below the normal range
+            float(to_fraction(exact)) if abs(value) < 3e-308 and abs(exact) > _BELOW_FLOATS else value
+            for exact, value in zip(exacts, values)
+        ]
+    # Rounding to odd first makes the second rounding the right one.
+    floats, sides = np.array(values), np.array([(e > v) - (e < v) for e, v in zip(exacts, values)])
+    with np.errstate(all="ignore"):
+        moved = np.nextafter(floats, sides * np.inf)
+    return rounding.round(np.where((sides != 0) & (floats.view(np.int64) % 2 == 0), moved, floats)).tolist()
 
 
 def _settle_exactly(tree: Node, x: float, rounding: Format | None) -> float:
@@ -82,9 +95,9 @@ def _settle_exactly(tree: Node, x: float, rounding: Format | None) -> float:
             constant = substitute(form, {X: point})
             for candidate in (constant, simplify(constant)):
                 ball = ball_at(candidate, arb(0))
-                if ball is not None and (value := to_float(ball, rounding)) is not None:
+                if ball is not None and (value := to_floats([ball], rounding)[0]) is not None:
                     return value
-                low, high = (_rounded(end, rounding or FLOAT64) for end in enclose(candidate, WHOLE_LINE)[:2])
+                low, high = _rounded(enclose(candidate, WHOLE_LINE)[:2], rounding or FLOAT64)
                 if low == high:
                     return low
     return math.nan

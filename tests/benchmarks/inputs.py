@@ -1,6 +1,7 @@
 """Write the benchmark's input files into the current folder."""
 
 import json
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ def write_inputs():
         x = np.linspace(-5, 5, count)
         np.savez(name, x=x, y=np.tanh(x) + rng.normal(0, 0.05, count))
     widths = (784, 256, 128, 10)
-    weights = {f"w{i}": rng.normal(0, a**-0.5, (b, a)) for i, (a, b) in enumerate(zip(widths, widths[1:]))}
+    weights = {f"w{i}": rng.normal(0, a**-0.5, (b, a)) for i, (a, b) in enumerate(pairwise(widths))}
     np.savez("weights.npz", **weights)
     np.save("samples.npy", rng.normal(0, 1, (256, 784)))
     layers = "".join(f"  - {{weight: {name}, activation: sigmoid}}\n" for name in weights)
