@@ -118,6 +118,12 @@ def test_a_check_shades_and_marks(figure):
     assert {s.kind: s.x.tolist() for s in panel.series[1:]} == {"turns": [0], "level": [-1, 1]}
 
 
+@pytest.mark.parametrize("formula", ["mish(x)+0.1*x", "silu(x)+0.099*x", "x**3-x"])
+def test_a_check_frames_both_turns_so_that_the_dip_shows(figure, formula):
+    curve, turns, _ = figure("check-monotonic", formula).panels[0].series
+    assert len(turns.x) == 2 and np.ptp(turns.y) > np.ptp(curve.y) / 10
+
+
 def test_compare_draws_the_error(figure):
     (series,) = figure("compare", "x+x**2", "--against", "identity").panels[0].series
     assert series.y == pytest.approx(series.x**2)

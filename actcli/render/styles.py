@@ -24,7 +24,9 @@ def dashes(style: int) -> tuple[float, ...]:
 
 def wrapped(text: str, width: int, most_lines: int = 3) -> str:
     lines = [
-        part for line in printable_lines(text).split("\n") for part in textwrap.wrap(line, width) or [""]
+        part
+        for line in printable_lines(text).split("\n")
+        for part in textwrap.wrap(line, width, break_on_hyphens=False) or [""]
     ]
     return "\n".join(lines[:most_lines]) + "…" * (len(lines) > most_lines)
 

@@ -5,8 +5,9 @@ A peer counts as right if it tells monotonic from not, and the direction. actcli
 
 import json
 import math
+import multiprocessing
 import random
-import signal
+import resource
 import time
 from collections import Counter
 
@@ -24,6 +25,7 @@ from tests import reference
 from tests.conftest import DATA
 
 SYMPY_SECONDS = 5
+SYMPY_BYTES = 2 << 30
 WAYS = {"increasing": 1, "non-decreasing": 1, "decreasing": -1, "non-increasing": -1, "constant": 0}
 SYMBOL = sympy.Symbol("x", real=True)
 
@@ -63,25 +65,20 @@ def symbolic(tree, *args):
     return interpret((PRIMITIVES[tree.op].definition(X),), symbolic)[0].subs(SYMBOL, args[0])
 
 
-class Late(BaseException):
-    pass
+def ask_sympy(formula, lo, hi):
+    resource.setrlimit(resource.RLIMIT_DATA, (SYMPY_BYTES, SYMPY_BYTES))
+    expression, interval = interpret((tree_of(formula),), symbolic)[0], sympy.Interval(lo, hi)
+    up, down = (test(expression, interval, SYMBOL) for test in (sympy.is_increasing, sympy.is_decreasing))
+    return way(not down, not up) if up or None not in (up, down) else -1 if down else None
 
 
-def give_up(*_):
-    raise Late
-
-
-def by_sympy(tree, lo, hi):
-    signal.signal(signal.SIGALRM, give_up)
-    signal.alarm(SYMPY_SECONDS)
-    try:
-        expression, interval = interpret((tree,), symbolic)[0], sympy.Interval(lo, hi)
-        up, down = (test(expression, interval, SYMBOL) for test in (sympy.is_increasing, sympy.is_decreasing))
-        return way(not down, not up) if up or None not in (up, down) else -1 if down else None
-    except (Late, Exception):
-        return None
-    finally:
-        signal.alarm(0)
+def by_sympy(formula, lo, hi):
+    """In a process of its own, since SymPy can fill the memory inside one call that no signal interrupts."""
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        try:
+            return pool.apply_async(ask_sympy, (formula, lo, hi)).get(SYMPY_SECONDS)
+        except Exception:
+            return None
 
 
 def score(name):
@@ -89,7 +86,8 @@ def score(name):
     for case in json.loads((DATA / name).read_text()):
         tree, (lo, hi) = tree_of(case["formula"]), read_span(list(map(str, case["interval"])), name)
         truth, coarse = case["verdict"], WAYS.get(case["verdict"], "neither")
-        answers = (prove("", tree, lo, hi, 5)[0].verdict, by_sympy(tree, lo, hi), by_sampling(tree, lo, hi))
+        proved = prove("", tree, lo, hi, 5)[0].verdict
+        answers = (proved, by_sympy(case["formula"], lo, hi), by_sampling(tree, lo, hi))
         for count, answer, expected in zip(counts.values(), answers, (truth, coarse, coarse)):
             count["none" if answer in (None, "unknown") else "right" if answer == expected else "wrong"] += 1
     for method, count in counts.items():

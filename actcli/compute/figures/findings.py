@@ -36,7 +36,10 @@ def _window(check: Check) -> Range:
     if check.basis == "samples" or (hi - lo <= 100 and not 0 < c - a < (hi - lo) / 100):
         start, end = lo, hi
     elif a < c and not (check.steps and c - a > 100):
-        start, end = padded((a, c), 1)
+        a, c = check.same_output.x if check.same_output else (a, c)
+        nearest = sorted(() if check.steps else check.turning_points, key=lambda x: abs(x - a))[:4]
+        marks = [a, c, *(x for x in nearest if abs(x - a) < 20 * (c - a))]
+        start, end = padded((min(marks), max(marks)), 0.25)  # any wider, and a shallow dip looks flat
     else:
         start = min(max(lo, -5), hi - 10)
         end = start + 10
