@@ -52,10 +52,10 @@ def plot(traces: Sequence[Trace], functions: Sequence[AnyFunction], options: Plo
     vector = [function for function in functions if not isinstance(function, Function)]
     recorded = [t for t in traces if t.y is None and (t.is_matrix or t.x.shape[0] > _MARKED_INPUTS)]
     plain = [t for t in traces if not t.text_x and not any(t is each for each in recorded)]
-    if len(traces) * max(len(vector), 1) + len(scalar) * max(len(recorded), 1) > limits.CURVES and (
+    if len(traces) * max(len(vector), 1) + len(scalar) * max(len(recorded), 1) > limits.PANELS and (
         as_grid or vector or recorded
     ):
-        raise UserError(f"that makes more than {limits.CURVES} panels. Pick fewer with --trace or --set.")
+        raise UserError(f"that makes more than {limits.PANELS} panels. Pick fewer with --trace or --set.")
     groups = [
         vector_panels(trace, vector, options.order, options.precision, len(traces) > 1)
         for trace in traces
