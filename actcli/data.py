@@ -1,5 +1,6 @@
 """What `inputs` hands to `compute`."""
 
+import math
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple, Protocol
@@ -22,7 +23,8 @@ class Rows(Protocol):
 def row_blocks(rows: Rows, values: int = TASK) -> list[slice]:
     """The split depends on the shape alone, so no result depends on the number of threads."""
     count, width = rows.shape[0], rows.shape[1] if len(rows.shape) > 1 else 1
-    step = max(values // width, 1)
+    blocks = math.ceil(count / max(values // width, 1))
+    step = math.ceil(count / blocks) if count else 1  # equal blocks keep the cores equally busy
     return [slice(start, min(start + step, count)) for start in range(0, count, step)]
 
 

@@ -16,7 +16,7 @@ from actcli.parallel import in_order
 from actcli.results import Block, Table
 
 TERMS = ("slope_term", "activity_term", "influence_term")
-_BLOCK = 1 << 18  # values in the backward pass
+_BLOCK = 1 << 19  # values in the backward pass
 
 
 class _Units(NamedTuple):
@@ -152,7 +152,9 @@ class Network:
         tasks = self._blocks(traces)
         firsts = np.cumsum([0, *map(self._count, tasks)]).tolist()
         blocks = [partial(block, first, *task) for first, task in zip(firsts, tasks)]
-        return Table(["sample", "t1", *TERMS, "silent_weights", "t1_finite"], blocks, firsts[-1])
+        return Table(
+            ["sample", "t1", *TERMS, "silent_weights", "t1_finite"], blocks, firsts[-1], is_costly=True
+        )
 
     def per_unit(self, traces: Sequence[Trace], near_zero: float) -> UnitMeans:
         def sums(task: tuple[Trace, slice]) -> np.ndarray:

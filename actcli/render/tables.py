@@ -12,15 +12,13 @@ from actcli.parallel import in_order
 from actcli.render.text import printable, short, spreadsheet_text, to_json
 from actcli.results import Block, Table
 
+_WORTH_THREADS = 50_000  # rows
 _WORTH_POLARS = 400_000  # with fewer cells, importing it takes longer than it saves
 
 
 def mapped(table: Table, encode: Callable[[Block], Any]) -> Iterator[Any]:
-    return in_order(
-        lambda block: encode(block()),
-        table.blocks,
-        threaded=table.rows > 50_000 or 1 < len(table.blocks) < 50 < table.rows,
-    )
+    threaded = table.is_costly or table.rows > _WORTH_THREADS
+    return in_order(lambda block: encode(block()), table.blocks, threaded)
 
 
 def _length(block: Block) -> int:

@@ -1,4 +1,9 @@
-"""The computation of T1 alone, beside PyTorch's Jacobian: python -m tests.benchmarks.jacobian"""
+"""The computation of T1 alone, beside PyTorch's Jacobian:
+
+    OPENBLAS_NUM_THREADS=1 python -m tests.benchmarks.jacobian
+
+The command sets that variable for itself. PyTorch still uses every core.
+"""
 
 import statistics
 import timeit
