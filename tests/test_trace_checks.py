@@ -70,3 +70,9 @@ def test_functions_are_checked_over_the_files_span(run):
 
 def test_a_trace_without_y_is_refused(run):
     assert run("check-monotonic", write("t.yaml", "data: [{x: [0, 1]}]")).is_refusal("no y")
+
+
+def test_the_report_says_where_its_list_of_pieces_stops(run):
+    np.savez("t.npz", x=np.arange(70_000), y=np.arange(70_000) % 2)
+    report = run("check-monotonic", "t.npz").out
+    assert "35,000 rises, 34,999 falls" in report and "pieces up to x = 65536." in report

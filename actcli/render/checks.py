@@ -103,6 +103,9 @@ def check_report(check: Check, dtype: str | None) -> str:
     lines = [check.reason] if check.reason else []
     if len(check.pieces) > 1:
         lines += _course(check.pieces)
+        if check.steps and not check.turning_points_complete:
+            end = short(check.pieces[-1].end)
+            lines.append(f"Those are the pieces up to x = {end}. The rest are too many to list.")
     if check.turning_points:
         shown = _nearest(check.turning_points)
         places = _joined(
