@@ -20,7 +20,7 @@ TORCH = {row.name: getattr(torch.nn.functional, row.name, None) for row in ROWS 
 
 
 def misses(found, truths):
-    return " + ".join(
+    return ", ".join(
         str(sum(not reference.is_right(float(value), truth) for value, truth in zip(*pair)))
         for pair in zip(found, truths)
     )

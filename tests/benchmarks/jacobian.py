@@ -33,7 +33,7 @@ def main():
         return jacobian_t1(weights, samples)
 
     np.testing.assert_allclose(decomposed(), defined(), rtol=1e-10)
-    ours, theirs = (statistics.median(timeit.repeat(f, number=1, repeat=5)) for f in (decomposed, defined))
+    ours, theirs = (statistics.median(timeit.repeat(f, number=1, repeat=15)) for f in (decomposed, defined))
     print(f"actcli {ours:.3f} s, PyTorch {theirs:.3f} s, ratio {theirs / ours:.0f}")
 
 
