@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 
 from actcli.render import paper, terminal
 from tests.conftest import DATA, ROOT, write
@@ -110,6 +111,15 @@ def test_many_logits_stay_readable(figure):
     logits, *groups = figure("plot", "softmax", "a.npy", "--set", "temperature=1,2").panels
     assert (logits.categories[0], len(groups), groups[0].categories[-1]) == ("49999", 2, "the rest")
     assert groups[1].series[0].y.sum() == pytest.approx(1) and "entropy" in groups[1].title
+
+
+def test_a_level_stretch_is_drawn_without_a_step(run):
+    assert run("plot", "relu", "--range", -5, 0.5, "--ylim", -1.003, 1, "-o", "f.png").status == 0
+    pixels = imread("f.png")
+    height, width, _ = pixels.shape
+    stretch = pixels[: int(0.85 * height), int(0.2 * width) : int(0.85 * width)]  # above the legend
+    blueness = stretch[..., 2] - stretch[..., 0]
+    assert blueness.max() > 0.5 and np.ptp(blueness, axis=1).max() < 0.1
 
 
 def test_a_check_shades_and_marks(figure):

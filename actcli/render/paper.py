@@ -16,6 +16,7 @@ from actcli.render.styles import AREA, INK, SHADE, colour, dashes, natural_size,
 _MARKERS = "os^Dv<>"
 _HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
 _LEGEND_ENTRIES = 40
+_LONG_LINE = 3_000  # points
 _SETTINGS: dict[Any, Any] = {
     "font.size": 8.5,
     "axes.titlesize": 8.5,
@@ -32,7 +33,6 @@ _SETTINGS: dict[Any, Any] = {
     "hatch.linewidth": 0.5,
     "pdf.fonttype": 42,
     "svg.hashsalt": "actcli",
-    "agg.path.chunksize": 200,
 }
 _NO_DATES = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 
@@ -41,6 +41,8 @@ def draw(figure: Figure, out: IO[bytes], kind: str) -> None:
     with matplotlib.rc_context(), warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         matplotlib.rcdefaults()  # the user's own settings would change the bytes
         matplotlib.rcParams.update(_SETTINGS)
+        if any(s.kind == "dense" or len(s.x) > _LONG_LINE for panel in figure.panels for s in panel.series):
+            matplotlib.rcParams["agg.path.chunksize"] = 200  # faster, but the joins show in a smooth line
         options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
         canvas_of(figure).savefig(out, format=kind, metadata=_NO_DATES[kind], **options)
 
