@@ -9,6 +9,11 @@ import polars as pl
 import safetensors.numpy
 
 
+def weights_and_samples(rng):
+    weights = [rng.normal(0, a**-0.5, (b, a)) for a, b in pairwise((784, 256, 128, 10))]
+    return weights, rng.normal(0, 1, (256, 784))
+
+
 def write_inputs():
     rng = np.random.default_rng(0)
 
@@ -35,11 +40,11 @@ def write_inputs():
     for name, count in (("noisy.npz", 16_000_000), ("steps.npz", 10_000_000)):
         x = np.linspace(-5, 5, count)
         np.savez(name, x=x, y=np.tanh(x) + rng.normal(0, 0.05, count))
-    widths = (784, 256, 128, 10)
-    weights = {f"w{i}": rng.normal(0, a**-0.5, (b, a)) for i, (a, b) in enumerate(pairwise(widths))}
-    np.savez("weights.npz", **weights)
-    np.save("samples.npy", rng.normal(0, 1, (256, 784)))
-    layers = "".join(f"  - {{weight: {name}, activation: sigmoid}}\n" for name in weights)
+    weights, samples = weights_and_samples(rng)
+    named = {f"w{i}": weight for i, weight in enumerate(weights)}
+    np.savez("weights.npz", **named)
+    np.save("samples.npy", samples)
+    layers = "".join(f"  - {{weight: {name}, activation: sigmoid}}\n" for name in named)
     Path("network.yaml").write_text(f"weights: weights.npz\nnetwork:\n{layers}")
 
 

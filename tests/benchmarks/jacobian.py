@@ -7,27 +7,25 @@ The command sets that variable for itself. PyTorch still uses every core.
 
 import statistics
 import timeit
-from itertools import pairwise
 
 import numpy as np
 
 from actcli.compute.sensitivity import Network
 from actcli.data import Layer, Trace
 from actcli.formula.functions import bind
-from actcli.parallel import in_order
+from actcli.render.tables import mapped
+from tests.benchmarks.inputs import weights_and_samples
 from tests.benchmarks.peers import jacobian_t1
 
 
 def main():
-    rng = np.random.default_rng(0)
-    weights = [rng.normal(0, a**-0.5, (b, a)) for a, b in pairwise((784, 256, 128, 10))]
-    samples = rng.normal(size=(256, 784))
+    weights, samples = weights_and_samples(np.random.default_rng(0))
 
     def decomposed():
         functions = bind([["sigmoid"]], {}, {})[0] * len(weights)
         network = Network([Layer(weight, None, "sigmoid") for weight in weights], functions, False)
-        blocks = network.per_sample([Trace("", samples)]).blocks
-        return np.concatenate(list(in_order(lambda block: block()[1], blocks)))
+        table = network.per_sample([Trace("", samples)])
+        return np.concatenate(list(mapped(table, lambda block: block[1])))
 
     def defined():
         return jacobian_t1(weights, samples)
