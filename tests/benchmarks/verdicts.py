@@ -73,7 +73,7 @@ def ask_sympy(formula, lo, hi):
 
 
 def by_sympy(formula, lo, hi):
-    """In a process of its own, since SymPy can fill the memory inside one call that no signal interrupts."""
+    """In a process of its own, so that both its time and its memory can be capped."""
     with multiprocessing.get_context("fork").Pool(1) as pool:
         try:
             return pool.apply_async(ask_sympy, (formula, lo, hi)).get(SYMPY_SECONDS)
