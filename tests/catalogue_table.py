@@ -1,6 +1,6 @@
 """Rewrite the table of docs/catalogue.md from the rows: python -m tests.catalogue_table"""
 
-from actcli.formula.language.catalogue import ROWS
+from actcli.frontends.formula.catalogue import ROWS
 from tests.conftest import ROOT
 
 PAGE = ROOT / "docs" / "catalogue.md"

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import mpmath as mp
 
-from actcli.formula.language.parser import parse
 from actcli.formula.rigorous.intervals import Interval
 from actcli.formula.tree import expand
+from actcli.frontends.formula.parser import parse
 from actcli.proof.points import Point
 from tests import oracle
 

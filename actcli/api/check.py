@@ -26,7 +26,7 @@ from actcli.compute.monotonic.order import check_order
 from actcli.compute.monotonic.samples import check_trace
 from actcli.data import exact_decimal
 from actcli.errors import Error
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 from actcli.render.checks import check_report
 from actcli.results import checks
 from actcli.wording import Text, option

@@ -16,7 +16,7 @@ from actcli.compute.compare.reference import Reference
 from actcli.compute.compare.worst import Peak
 from actcli.data import Kernel, Trace
 from actcli.errors import Error, excerpt
-from actcli.formula.language.functions import AnyFunction, Function
+from actcli.frontends.functions import AnyFunction, Function
 from actcli.render.text import counted
 from actcli.wording import Text, option
 

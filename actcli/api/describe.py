@@ -8,8 +8,8 @@ from actcli.api.request import read_request
 from actcli.api.results import Columns, Result, Results, gathered
 from actcli.api.subjects import Subject
 from actcli.errors import Error
-from actcli.formula.language.catalogue import ROWS
-from actcli.formula.language.functions import AnyFunction, Function
+from actcli.frontends.formula.catalogue import ROWS
+from actcli.frontends.functions import AnyFunction, Function
 from actcli.render.descriptions import description_report
 from actcli.results.checks import Verdict
 from actcli.results.tables import Table

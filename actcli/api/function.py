@@ -11,8 +11,8 @@ from actcli.api.precision import read_precision
 from actcli.compute.values import Evaluator
 from actcli.data import TASK, row_blocks
 from actcli.errors import Error, excerpt
-from actcli.formula.language.callables import from_callable
-from actcli.formula.language.functions import AnyFunction, VectorFunction, bind
+from actcli.frontends.callables import from_callable
+from actcli.frontends.functions import AnyFunction, VectorFunction, bind
 from actcli.inputs.memory import as_array
 from actcli.parallel import in_order
 

@@ -11,7 +11,7 @@ from actcli.compute.gating import multiplied
 from actcli.compute.values import Evaluator, Precision
 from actcli.data import Trace
 from actcli.errors import Error, excerpt, suggestion
-from actcli.formula.language.functions import AnyFunction, VectorFunction, bind
+from actcli.frontends.functions import AnyFunction, VectorFunction, bind
 from actcli.inputs.names import matching, picked_traces
 from actcli.wording import option
 

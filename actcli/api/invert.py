@@ -13,7 +13,7 @@ from actcli.api.request import read_request
 from actcli.api.results import Columns
 from actcli.api.subjects import Subject
 from actcli.errors import Error, excerpt
-from actcli.formula.language.syntax import decimal
+from actcli.frontends.formula.syntax import decimal
 from actcli.proof.preimages import Preimage, preimage
 from actcli.render.text import short
 from actcli.results.tables import Table

@@ -16,8 +16,8 @@ from actcli.compute.figures.asked import PlotOptions
 from actcli.compute.grids import finite_span
 from actcli.errors import Error
 from actcli.figure import Figure
-from actcli.formula.language.catalogue import ROWS
-from actcli.formula.language.functions import Function, VectorFunction
+from actcli.frontends.formula.catalogue import ROWS
+from actcli.frontends.functions import Function, VectorFunction
 from actcli.wording import Text, option
 
 if TYPE_CHECKING:

@@ -13,7 +13,7 @@ from actcli.compute.grids import grid_trace
 from actcli.compute.values import Precision
 from actcli.data import Document, Kernel, Reading, Span, Trace
 from actcli.errors import Error, excerpt
-from actcli.formula.language.functions import AnyFunction, Function, Unread, VectorFunction, bind
+from actcli.frontends.functions import AnyFunction, Function, Unread, VectorFunction, bind
 from actcli.inputs.memory import as_array
 from actcli.inputs.numbers import read_span
 from actcli.wording import option

@@ -13,7 +13,7 @@ from actcli.compute.sensitivity.network import Network
 from actcli.compute.sensitivity.samples import choose_samples
 from actcli.compute.sensitivity.terms import terms_of
 from actcli.errors import Error
-from actcli.formula.language.functions import bind
+from actcli.frontends.functions import bind
 from actcli.results.tables import Table
 
 

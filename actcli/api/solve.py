@@ -9,7 +9,7 @@ from actcli.api.request import read_request
 from actcli.api.results import Result, Results, gathered
 from actcli.api.subjects import Subject
 from actcli.errors import Error, excerpt
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 from actcli.render.solutions import solution_report
 from actcli.wording import Text
 

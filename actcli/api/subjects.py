@@ -10,12 +10,12 @@ import numpy as np
 from actcli.api.function import Function
 from actcli.data import Kernel
 from actcli.errors import Error, excerpt
-from actcli.formula.language import catalogue
-from actcli.formula.language.c_or_latex import is_latex
-from actcli.formula.language.callables import Unread, from_callable
-from actcli.formula.language.functions import AnyFunction
-from actcli.formula.language.names import is_function_name
-from actcli.formula.language.written import labelled
+from actcli.frontends.c_or_latex import is_latex
+from actcli.frontends.callables import Unread, from_callable
+from actcli.frontends.formula import catalogue
+from actcli.frontends.formula.names import is_function_name
+from actcli.frontends.functions import AnyFunction
+from actcli.frontends.written import labelled
 from actcli.inputs.memory import as_array
 
 Subject = Any  # a function's text, a Function, a callable, a path, an array, or a mapping of arrays

@@ -22,7 +22,7 @@ _view = partial(main, section="Figure")
 
 
 def complete_functions(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
-    from actcli.formula.language.catalogue import NAMES
+    from actcli.frontends.formula.catalogue import NAMES
 
     names = [CompletionItem(name) for name in sorted(NAMES) if name.startswith(incomplete.lower())]
     return names or [CompletionItem(incomplete, type="file")]

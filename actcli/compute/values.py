@@ -13,8 +13,8 @@ from actcli.errors import Error
 from actcli.formula.derivative import derivatives
 from actcli.formula.floats.evaluate import DIGITS, Goal, evaluate
 from actcli.formula.floats.formats import FLOAT64, MOST_BITS, Format, is_undecided
-from actcli.formula.language.functions import AnyFunction, Function, VectorFunction
 from actcli.formula.tree import Node
+from actcli.frontends.functions import AnyFunction, Function, VectorFunction
 from actcli.wording import option
 
 PREFIXES = ("", "d_", "d2_")

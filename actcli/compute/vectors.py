@@ -10,8 +10,8 @@ from actcli.errors import Error
 from actcli.formula.derivative import derivatives
 from actcli.formula.floats.evaluate import evaluate
 from actcli.formula.floats.formats import FLOAT64, Format
-from actcli.formula.language.functions import VectorFunction
 from actcli.formula.tree import Node, const, fold
+from actcli.frontends.functions import VectorFunction
 
 _QUICK_BITS = 128
 _FINAL_BITS = 4800  # sums of floats are exact in half of this, and the other half breaks ties

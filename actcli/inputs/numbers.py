@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from actcli.data import End, Span
 from actcli.errors import Error, excerpt
-from actcli.formula.language.syntax import decimal
+from actcli.frontends.formula.syntax import decimal
 
 _YAML_SPECIAL = r"^([-+]?)\.(inf|nan)$"
 _FORTRAN_EXPONENT = r"(?<=[\d.])d(?=[-+]\d+$)"

@@ -5,8 +5,8 @@ import numpy as np
 import torch
 
 from actcli.compute.values import Evaluator
-from actcli.formula.language.catalogue import ROWS
-from actcli.formula.language.functions import bind
+from actcli.frontends.formula.catalogue import ROWS
+from actcli.frontends.functions import bind
 from tests import reference
 
 SIZES = np.concatenate([np.linspace(0.013, 45, 150), np.geomspace(1.1e-30, 1.1e3, 100)])

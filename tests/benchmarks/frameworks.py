@@ -15,7 +15,7 @@ from collections import Counter
 import numpy as np
 
 import actcli
-from actcli.formula.language import frameworks
+from actcli.frontends import frameworks
 
 XS = np.array([-21, -7, -3, -2.5, -1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1, 1.5, 2, 2.5, 3, 6, 7, 21.0])
 # What to pass for an argument, by its name. T makes an array of the framework's.

@@ -13,7 +13,7 @@ import numpy as np
 from actcli.compute.sensitivity.network import Network
 from actcli.compute.sensitivity.terms import terms_of
 from actcli.data import Layer, Trace
-from actcli.formula.language.functions import bind
+from actcli.frontends.functions import bind
 from actcli.render.tables import mapped
 from tests.benchmarks.inputs import weights_and_samples
 from tests.benchmarks.jobs.everyday import jacobian_t1

@@ -15,10 +15,10 @@ import numpy as np
 import sympy
 
 from actcli.formula.floats.arrays import estimate
-from actcli.formula.language.catalogue import ROWS
-from actcli.formula.language.parser import parse
 from actcli.formula.primitives import PRIMITIVES
 from actcli.formula.tree import X, expand, interpret
+from actcli.frontends.formula.catalogue import ROWS
+from actcli.frontends.formula.parser import parse
 from actcli.inputs.numbers import read_span
 from actcli.proof.verdict import prove
 from tests import reference

@@ -4,7 +4,7 @@ import mpmath as mp
 import pytest
 
 import actcli
-from actcli.formula.language.catalogue import ROWS
+from actcli.frontends.formula.catalogue import ROWS
 from tests import reference
 
 

@@ -10,13 +10,13 @@ import mpmath as mp
 import pytest
 from flint import ctx
 
-from actcli.formula.language.catalogue import ROWS
-from actcli.formula.language.parser import parse
 from actcli.formula.rigorous.asymptotics import Tail
 from actcli.formula.rigorous.intervals import Interval, enclose
 from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.rigorous.taylor import taylor_enclosures
 from actcli.formula.tree import X, absolute, expand, node
+from actcli.frontends.formula.catalogue import ROWS
+from actcli.frontends.formula.parser import parse
 from actcli.proof.verdict import prove
 from tests import reference
 from tests.conftest import DATA

@@ -15,7 +15,7 @@ from actcli.compute.landmarks import landmarks
 from actcli.compute.values import Evaluator, kernel
 from actcli.data import Kernel, Span, Trace, is_gap
 from actcli.formula.floats.formats import FLOAT64, Format
-from actcli.formula.language.functions import AnyFunction, Function
+from actcli.frontends.functions import AnyFunction, Function
 from actcli.parallel import in_order
 from actcli.results.checks import Basis
 

@@ -16,7 +16,7 @@ from actcli.compute.figures.thinning import DRAWN_WHOLE
 from actcli.compute.grids import extent
 from actcli.data import Kernel, Rows, Span, Trace, exact_decimal
 from actcli.figure import Figure, Panel, Range, Series, Shade, View
-from actcli.formula.language.functions import AnyFunction, Function
+from actcli.frontends.functions import AnyFunction, Function
 
 Subject = AnyFunction | Kernel | Trace
 _SLICES = 1500  # of a format's values, each drawn at its worst

@@ -10,8 +10,8 @@ from actcli.compute.values import Evaluator, Precision
 from actcli.formula.derivative import derivatives
 from actcli.formula.floats.arrays import estimate
 from actcli.formula.floats.evaluate import evaluate
-from actcli.formula.language.functions import AnyFunction, Function
 from actcli.formula.tree import ZERO, Node, X, fold
+from actcli.frontends.functions import AnyFunction, Function
 
 _DIGITS = 1e-12  # the share of itself by which the reference's float may be off
 _CLOSE = 1e-9  # so a smaller relative error is not known to 3 digits

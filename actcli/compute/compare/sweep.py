@@ -11,8 +11,8 @@ from actcli.compute.compare.worst import Mismatches, Worst
 from actcli.compute.monotonic.flat_blocks import flat_blocks
 from actcli.compute.values import Precision
 from actcli.data import TASK, Kernel
-from actcli.formula.language.functions import Function
 from actcli.formula.tree import Node, X
+from actcli.frontends.functions import Function
 from actcli.parallel import in_order
 
 Outputs = Callable[[np.ndarray], np.ndarray]

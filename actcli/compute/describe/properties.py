@@ -5,9 +5,9 @@ import math
 from actcli.compute.describe.signal import signal_figures
 from actcli.formula.derivative import derivative
 from actcli.formula.floats.evaluate import value_at_infinity
-from actcli.formula.language.functions import AnyFunction, Function
 from actcli.formula.rigorous.balls import working_precision
 from actcli.formula.text import to_text
+from actcli.frontends.functions import AnyFunction, Function
 from actcli.proof.extremes import BUDGET, extremes, kinks
 from actcli.proof.verdict import prove
 from actcli.results.descriptions import Analysis, Description, Shape, Signal

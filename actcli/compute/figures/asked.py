@@ -9,7 +9,7 @@ from actcli.compute.values import Precision
 from actcli.data import Layout, Trace
 from actcli.errors import Error
 from actcli.figure import Panel, Range, View
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 from actcli.wording import option
 
 ORDER_NAMES = ("f(x)", "f′(x)", "f″(x)")

@@ -11,7 +11,7 @@ from actcli.compute.vectors import entropy
 from actcli.data import Layout, Trace, is_gap
 from actcli.errors import Error, excerpt
 from actcli.figure import Kind, Panel, Series
-from actcli.formula.language.functions import VectorFunction
+from actcli.frontends.functions import VectorFunction
 
 _MOST_LOGITS, _MOST_BARS = 12, 1000
 

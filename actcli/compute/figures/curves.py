@@ -8,8 +8,8 @@ import numpy as np
 from actcli.compute.landmarks import landmarks
 from actcli.compute.values import Evaluator, Precision
 from actcli.figure import Range, View
-from actcli.formula.language.functions import Function
 from actcli.formula.tree import Node
+from actcli.frontends.functions import Function
 
 POINTS = 501  # to start from
 _MOST_ADDED = 30_000

@@ -13,7 +13,7 @@ from actcli.compute.values import Evaluator
 from actcli.data import TASK, Trace
 from actcli.errors import excerpt
 from actcli.figure import Heat, Panel, Range
-from actcli.formula.language.functions import VectorFunction
+from actcli.frontends.functions import VectorFunction
 from actcli.parallel import in_order
 
 _CELLS = 300  # along a side, which leaves each a pixel or more

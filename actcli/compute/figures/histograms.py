@@ -13,7 +13,7 @@ from actcli.compute.grids import extent
 from actcli.compute.values import Precision
 from actcli.data import Rows, Trace, row_blocks
 from actcli.figure import Panel, Range, Series, Shade, View
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 from actcli.parallel import in_order
 
 _BINS = 80

@@ -11,7 +11,7 @@ from actcli.compute.values import Evaluator
 from actcli.data import Trace, row_blocks
 from actcli.errors import Error, excerpt
 from actcli.figure import Kind, Panel, Range, Series, View
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 
 Styles = Mapping[str, int]  # by the trace's name, so that a legend's entry means one look
 

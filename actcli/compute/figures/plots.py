@@ -15,7 +15,7 @@ from actcli.compute.figures.sweeps import looks
 from actcli.data import Layout, Trace, is_gap, row_blocks
 from actcli.errors import Error, excerpt
 from actcli.figure import Figure, Panel
-from actcli.formula.language.functions import AnyFunction, Function, VectorFunction
+from actcli.frontends.functions import AnyFunction, Function, VectorFunction
 from actcli.parallel import in_order
 from actcli.wording import option
 

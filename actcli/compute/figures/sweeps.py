@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 
 _LEAST_RAMP = 4  # values: fewer are clearer in colours of their own
 

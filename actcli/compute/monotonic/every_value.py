@@ -1,4 +1,4 @@
-"""FiniteWalk a function, as a floating-point format computes it, by every value of that format."""
+"""Judge a function, as a floating-point format computes it, by every value of that format."""
 
 from itertools import pairwise
 
@@ -8,7 +8,7 @@ from actcli.compute.grids import AllValues
 from actcli.compute.monotonic.walk import FiniteWalk, with_same_output
 from actcli.compute.values import Precision, kernel
 from actcli.data import Kernel, Span, row_blocks
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 from actcli.parallel import in_order
 from actcli.results.checks import Check
 

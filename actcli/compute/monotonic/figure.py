@@ -14,7 +14,7 @@ from actcli.compute.figures.lines import trace_series
 from actcli.compute.values import Evaluator, Precision
 from actcli.data import Trace
 from actcli.figure import Figure, Panel, Range, Series, Shade, View
-from actcli.formula.language.functions import Function
+from actcli.frontends.functions import Function
 from actcli.results.checks import Check
 
 _MOST_MARKS = 200

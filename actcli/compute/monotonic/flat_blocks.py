@@ -11,9 +11,9 @@ import numpy as np
 
 from actcli.compute.values import Precision
 from actcli.formula.floats.stepwise import Stepwise
-from actcli.formula.language.functions import Function
 from actcli.formula.primitives import PRIMITIVES
 from actcli.formula.tree import Node, X, expand, interpret, is_integer, node, nodes
+from actcli.frontends.functions import Function
 from actcli.proof.verdict import prove
 
 _BUDGET = 0.2  # for the proof of each named function

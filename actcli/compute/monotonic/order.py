@@ -5,7 +5,7 @@ import numpy as np
 from actcli.compute.grids import extent
 from actcli.compute.values import Evaluator, Precision
 from actcli.data import Trace
-from actcli.formula.language.functions import VectorFunction
+from actcli.frontends.functions import VectorFunction
 from actcli.parallel import in_order
 from actcli.results.checks import Check, Steps, monotonic_verdict
 

@@ -1,4 +1,4 @@
-"""FiniteWalk a measured trace by its samples."""
+"""Judge a measured trace by its samples."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

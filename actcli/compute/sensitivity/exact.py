@@ -13,8 +13,8 @@ from flint import arb, arb_mat
 from actcli.compute.sensitivity.magnitudes import Signed, evaluate_signed
 from actcli.errors import Error
 from actcli.formula.derivative import derivatives
-from actcli.formula.language.functions import VectorFunction
 from actcli.formula.rigorous.balls import balls_at, working_precision
+from actcli.frontends.functions import VectorFunction
 
 if TYPE_CHECKING:
     from actcli.compute.sensitivity.network import Network, Units

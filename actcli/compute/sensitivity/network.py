@@ -12,8 +12,8 @@ from actcli.compute.sensitivity.vector_layer import check_last, elementwise, on_
 from actcli.data import Layer
 from actcli.errors import Error, excerpt
 from actcli.formula.derivative import derivatives
-from actcli.formula.language.functions import AnyFunction, VectorFunction
 from actcli.formula.tree import Node, nodes
+from actcli.frontends.functions import AnyFunction, VectorFunction
 
 if TYPE_CHECKING:
     from actcli.compute.sensitivity.exact import ExactNetwork

@@ -7,8 +7,8 @@ import numpy as np
 from actcli.compute.sensitivity.magnitudes import Gradients, Signed
 from actcli.compute.vectors import evaluate_vector
 from actcli.errors import Error, excerpt
-from actcli.formula.language.functions import AnyFunction, VectorFunction
 from actcli.formula.tree import Node, node
+from actcli.frontends.functions import AnyFunction, VectorFunction
 
 # Those whose Jacobian has the form in `vector_layer`. A vector function's own record holds only the diagonal.
 _DERIVED = ("softmax", "log_softmax", "softmin", "sparsemax", "entmax15", "hardmax")

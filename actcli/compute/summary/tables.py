@@ -10,7 +10,7 @@ import numpy as np
 from actcli.compute.summary.tally import Line, Per, Summariser, Summary
 from actcli.compute.values import Evaluator, Precision
 from actcli.data import Trace
-from actcli.formula.language.functions import AnyFunction
+from actcli.frontends.functions import AnyFunction
 from actcli.results.summaries import UnitCount
 from actcli.results.tables import Table
 

@@ -18,7 +18,7 @@ from actcli.compute.summary.statistics import Statistics, count
 from actcli.compute.summary.units import Block, blocks, unit_count
 from actcli.compute.values import PREFIXES, Evaluator
 from actcli.data import TASK, Trace, is_gap
-from actcli.formula.language.functions import AnyFunction, VectorFunction
+from actcli.frontends.functions import AnyFunction, VectorFunction
 from actcli.parallel import in_order
 
 Per = Literal["unit", "layer"] | None

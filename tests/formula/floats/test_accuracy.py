@@ -5,7 +5,7 @@ import mpmath as mp
 import numpy as np
 import pytest
 
-from actcli.formula.language.catalogue import ROWS
+from actcli.frontends.formula.catalogue import ROWS
 from tests import reference
 from tests.conftest import listed
 

@@ -1,9 +1,0 @@
-"""The comparisons by their signs, with whether each holds below, at and above its bound."""
-
-import ast
-
-from actcli.formula.language.builtins import COMPARISONS
-from actcli.formula.tree import ONE
-
-_SIGNS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
-TRUTHS = {sign: tuple(each is ONE for each in COMPARISONS[kind]) for kind, sign in _SIGNS.items()}

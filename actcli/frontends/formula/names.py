@@ -1,0 +1,47 @@
+"""What the formula language has a name for."""
+
+from actcli.formula.primitives import PRIMITIVES
+from actcli.frontends.formula import catalogue
+from actcli.frontends.formula.builtins import BUILTINS, HELPERS, SYNONYMS
+
+CONSTANTS = ("pi", "e", "inf")
+FUNCTIONS = (*catalogue.NAMES, *PRIMITIVES, *BUILTINS, *HELPERS, *SYNONYMS)
+# What a prefix stands for where the import was not pasted.
+PREFIXES = {
+    **{
+        name: name for name in ("math", "numpy", "scipy", "torch", "jax", "flax", "keras", "functools", "mlx")
+    },
+    "np": "numpy",
+    "F": "torch.nn.functional",
+    "nn": "torch.nn",
+    "jnp": "jax.numpy",
+    "lax": "jax.lax",
+    "tf": "tensorflow",
+    "tensorflow": "tensorflow",
+    "K": "keras.backend",
+    "ops": "keras.ops",
+    "layers": "keras.layers",
+    "special": "scipy.special",
+    "mx": "mlx.core",
+    "functional": "torch.nn.functional",
+    "init": "torch.nn.init",
+    "backend": "keras.backend",
+    "activations": "keras.activations",
+    "initializers": "keras.initializers",
+    "stats": "scipy.stats",
+    "norm": "scipy.stats.norm",
+}
+
+
+def canonical(name: str) -> str | None:
+    """The one name of the function that goes by this one, if any does."""
+    plain = SYNONYMS.get(name.lower(), name.lower())
+    if plain in PRIMITIVES or plain in BUILTINS or plain in HELPERS:
+        return plain
+    return row.name if (row := catalogue.lookup(name)) else None
+
+
+def is_function_name(text: str) -> bool:
+    """Whether the text is only a function's name, such as cos or F.relu."""
+    *modules, name = text.split(".")
+    return (not modules or modules[0] in PREFIXES) and canonical(name) is not None
