@@ -28,7 +28,7 @@ def _step(tree: Node, *slopes: Node) -> Node:
         return ONE
     u, v, du, dv = tree.args[0], tree.args[-1], slopes[0], slopes[-1]
     match tree.op:
-        case "floor" | "const" | "pi" | "inf":
+        case "floor" | "const" | "pi" | "parameter" | "inf":
             return ZERO
         case "add":
             return du + dv

@@ -37,6 +37,8 @@ def _step(tree: Node, *args: Text) -> Text:
             return _number(tree.value)
         case "x" | "pi":
             return tree.op, _ATOM
+        case "parameter":
+            return tree.value, _ATOM
         case "add":
             right = _within(args[1], _PRODUCT)
             return _within(args[0], _SUM) + (f" - {right[1:]}" if right[0] == "-" else f" + {right}"), _SUM

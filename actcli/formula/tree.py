@@ -5,6 +5,7 @@ Besides the functions in `primitives`, the operations are:
     x, const, pi, add, neg, mul, div, pow, floor
     select(a, b, below, equal, above)   the branch that comparing a with b picks
     tie(a, b)                           a, where a equals b; its slope is the mean of theirs
+    parameter                           a named constant; substitute a value before evaluating the tree
 
 A tie means that wherever it stands. Folding may move it, so it says nothing of the select above it.
 
@@ -35,7 +36,7 @@ Elementary = Literal[
     "exp", "expm1", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "sech",
     "asinh", "erf", "erfc", "sigmoid", "softplus", "normal_cdf", "normal_pdf",
 ]  # fmt: skip
-Op = Operator | TypedOnly | Elementary
+Op = Operator | TypedOnly | Elementary | Literal["parameter"]
 _FOLD_BITS = 40_000  # larger constants stay unevaluated, so that no tower of powers can hang
 
 
@@ -104,6 +105,10 @@ def const(value: Operand) -> Node:
     return value if isinstance(value, Node) else node("const", value=value)
 
 
+def parameter(name: str) -> Node:
+    return node("parameter", value=name)
+
+
 def _from_steps(steps: list[tuple[Op, list[int], Any, str | None]]) -> Node:
     made: list[Node] = []
     for op, places, value, format in steps:
@@ -116,10 +121,12 @@ ZERO, ONE, MINUS_ONE = const(0), const(1), const(-1)
 NO_VALUE = node("div", ZERO, ZERO)  # stands for a case that a definition leaves out
 
 
-def elementary(op: Elementary | TypedOnly) -> Elementary:
+def elementary(op: Elementary | TypedOnly | Literal["parameter"]) -> Elementary:
     """For an interpreter's last case: mypy rejects the call until every `Operator` has a case before it."""
     if op == "call" or op == "cast" or op == "fma" or op == "inf":
         raise TypeError(f"a tree that holds {op} must be expanded first")
+    if op == "parameter":
+        raise TypeError("a parameter must be given a value first")
     return op
 
 

@@ -19,6 +19,7 @@ from actcli.frontends.formula import catalogue
 from actcli.frontends.formula.form import Cast, Lowered, Made, in_order
 from actcli.frontends.formula.parser import Reader, parameters, read_settings
 from actcli.frontends.formula.unparse import unparse
+from actcli.frontends.origin import Origin
 from actcli.frontends.written import completed, labelled, named_row
 from actcli.wording import option
 
@@ -33,6 +34,7 @@ class Function(NamedTuple):
     lowered: Lowered
     notes: tuple[str, ...] = ()  # what the user should be told about how it was read
     sources: tuple[str, ...] = ()  # the files that it was read from
+    origin: Origin = Origin()
 
     def exact_typed(self) -> Node:
         """As typed, with numbers at their decimal value."""
@@ -73,6 +75,7 @@ class VectorFunction(NamedTuple):
     notes: tuple[str, ...] = ()
     sources: tuple[str, ...] = ()
     axes: frozenset[int] = frozenset()  # that its source names, where not as -1
+    origin: Origin = Origin()
 
     def check_shape(self, shape: Sequence[int]) -> None:
         """An axis counted from the first must be the last. A vector also passes for a matrix of one row."""

@@ -40,7 +40,7 @@ def cases(*rows):
         ),
         (
             r"x|x| + ||x|-1| + \left|x\right|\lfloor x\rfloor",
-            lambda x: x * abs(x) + abs(abs(x) - 1) + abs(x) * (x // 1),
+            lambda x: x * abs(x) + abs(abs(x) - 1) + abs(x) * (mpmath.floor(x)),
         ),
         (
             r"\max\{0, x\} + (x-1)_+^2 + \operatorname{ReLU}6(x)",

@@ -27,11 +27,11 @@ from actcli.formula.tree import (
     is_integer,
     node,
     nodes,
+    parameter,
     substitute,
 )  # fmt: skip
 
-# A constant to every tree. It must be replaced before anything is evaluated, which would take it for pi.
-UNKNOWN = node("pi", value="the parameter")
+UNKNOWN = parameter("the unknown")
 _MOST_TERMS = 32
 Terms = dict[Node, Node]  # a sum of products: for each factor in a, the factor in u
 
