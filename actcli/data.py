@@ -108,10 +108,13 @@ class Reading(NamedTuple):
 
 
 class Kernel(NamedTuple):
-    """A caller's own code, which is run and not read. Call it on the caller's thread alone."""
+    """A caller's own code, which is run and not read."""
 
     label: str
-    call: Callable[[np.ndarray], np.ndarray]  # values that float32 holds, to float64 of the same shape
+    # Maps a float array of the format's values to a float array of the same shape, which may be float32.
+    call: Callable[[np.ndarray], np.ndarray]
+    thread_safe: bool = False  # compiled code, which worker threads may call; otherwise the caller's thread alone
+    description: str = ""  # how it was built or imported, for the report
 
 
 def exact_decimal(value: float) -> End:
