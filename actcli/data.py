@@ -113,7 +113,7 @@ class Kernel(NamedTuple):
     label: str
     # Maps a float array of the format's values to a float array of the same shape, which may be float32.
     call: Callable[[np.ndarray], np.ndarray]
-    thread_safe: bool = False  # compiled code, which worker threads may call; otherwise the caller's thread alone
+    thread_safe: bool = False  # compiled code, which worker threads may call; else only the caller's
     description: str = ""  # how it was built or imported, for the report
 
 
