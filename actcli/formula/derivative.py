@@ -1,16 +1,31 @@
-"""Differentiation, from tree to tree. At a kink the slope is that of the branch selected there."""
+"""Differentiation, from tree to tree.
 
-from functools import lru_cache
+The slope of a function at a point is its derivative wherever it has one, be it infinite. At a kink or a
+jump it has none, and by convention the slope is the chain rule's, along the branch selected there.
+
+`derivative` is the bare chain rule. `slope` is the true slope at all but isolated points, the breakpoints,
+and `rigorous.slopes.slope_at` gives it at any one point.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache, partial
 from typing import assert_never
 
 from actcli.formula.primitives import PRIMITIVES, log
-from actcli.formula.tree import ONE, ZERO, Node, build, interpret, node
+from actcli.formula.tree import ONE, ZERO, Node, X, build, expand, fold, interpret, is_integer, node
+
+Rule = Callable[..., Node]  # from a node and its arguments' slopes to its own slope
 
 
 @lru_cache(maxsize=4096)
-def derivative(tree: Node) -> Node:
-    """Valid where `tree` is defined; elsewhere it may have a value that means nothing."""
-    return interpret((tree,), _step)[0]
+def derivative(tree: Node, wrt: Node = X) -> Node:
+    """The chain rule, as autograd applies it.
+
+    Args:
+        tree: where it has no value, the result may have one that means nothing.
+        wrt: x, or a `parameter` node.
+    """
+    return _differentiate(tree, wrt, _chain_rule)
 
 
 def derivatives(tree: Node, order: int) -> tuple[Node, ...]:
@@ -21,14 +36,54 @@ def derivatives(tree: Node, order: int) -> tuple[Node, ...]:
     return tuple(trees)
 
 
-def _step(tree: Node, *slopes: Node) -> Node:
-    if not tree.varies:
-        return ZERO
-    if tree.op == "x":
+@lru_cache(maxsize=1024)
+def slope(tree: Node, order: int = 1, wrt: Node = X) -> Node:
+    """The true derivative away from the breakpoints, with a value only where the tree has one.
+
+    The chain rule gives 0/0 for sqrt(x + abs(x)) wherever x < 0. This gives 0.
+
+    Args:
+        tree: the function, with nothing left that is only typed.
+        order: how often to differentiate. With 0, the result is the tree.
+        wrt: x, or a `parameter` node.
+    """
+    result = tree
+    for _ in range(order):
+        result = _differentiate(result, wrt, _true_rule)
+    return fold("add", result, fold("mul", ZERO, tree)) if order else tree
+
+
+def _differentiate(tree: Node, wrt: Node, rule: Rule) -> Node:
+    # A named function's own tree is in terms of x, and may hide the parameter.
+    return interpret((tree if wrt is X else expand(tree),), partial(_step, wrt, rule))[0]
+
+
+def _step(wrt: Node, rule: Rule, tree: Node, *slopes: Node) -> Node:
+    if tree is wrt or (wrt is X and tree.op == "x"):
         return ONE
+    return rule(tree, *slopes) if any(part is not ZERO for part in slopes) else ZERO
+
+
+def _true_rule(tree: Node, *slopes: Node) -> Node:
+    """Lemma: a power is constant on an interval where its base is 0. On one where its base is negative, its
+    exponent is whole, and so is constant. No other step has a value where the chain rule has none."""
+    is_root = tree.op == "sqrt" or (tree.op == "pow" and not is_integer(tree.args[1]))
+    if not is_root:
+        return _chain_rule(tree, *slopes)
+    base, du = tree.args[0], slopes[0]
+    if tree.op == "sqrt":
+        general = of_negative = PRIMITIVES["sqrt"].slope(base) * du
+    else:
+        exponent = tree.args[1]
+        of_negative = exponent * base ** (exponent - 1) * du
+        general = of_negative + tree * log(base) * slopes[1]
+    return build("select", base, ZERO, of_negative, ZERO, general)
+
+
+def _chain_rule(tree: Node, *slopes: Node) -> Node:
     u, v, du, dv = tree.args[0], tree.args[-1], slopes[0], slopes[-1]
     match tree.op:
-        case "floor" | "const" | "pi" | "parameter" | "inf":
+        case "floor" | "x" | "const" | "pi" | "parameter" | "inf":
             return ZERO
         case "add":
             return du + dv
@@ -39,8 +94,7 @@ def _step(tree: Node, *slopes: Node) -> Node:
         case "div":
             return du / v if dv is ZERO else (du * v - u * dv) / v**2
         case "pow":
-            through_base = _root_chain(v * u ** (v - 1), du) if du is not ZERO else ZERO
-            return through_base + (tree * log(u) * dv if dv is not ZERO else ZERO)
+            return _through_root(v * u ** (v - 1), du) + tree * log(u) * dv
         case "cast":
             return du
         case "fma":
@@ -53,7 +107,7 @@ def _step(tree: Node, *slopes: Node) -> Node:
             inner = derivative(tree.value)
             return (node("call", u, value=inner, format=tree.format) if inner.varies else inner) * du
         case "sqrt":
-            return _root_chain(PRIMITIVES["sqrt"].slope(u), du)
+            return _through_root(PRIMITIVES["sqrt"].slope(u), du)
         case (
             "exp" | "expm1" | "log" | "log1p" | "sin" | "cos" | "tan" | "atan" | "sinh" | "cosh" | "tanh"
             | "sech" | "asinh" | "erf" | "erfc" | "sigmoid" | "softplus" | "normal_cdf" | "normal_pdf"
@@ -63,8 +117,8 @@ def _step(tree: Node, *slopes: Node) -> Node:
             assert_never(tree.op)
 
 
-def _root_chain(outer: Node, inner: Node) -> Node:
-    """A root's slope is infinite at 0, yet sqrt(relu(x)) is flat wherever relu is."""
+def _through_root(outer: Node, inner: Node) -> Node:
+    """outer*inner. A root's slope is infinite at 0, yet sqrt(relu(x)) is flat wherever relu is."""
     return build("select", interpret((inner,), _is_flat)[0], ZERO, ZERO, outer * inner, ZERO)
 
 
