@@ -14,7 +14,7 @@ from actcli.cli.main import cli
 from tests import catalogue_table
 from tests.conftest import ROOT, write
 
-PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/*.md")]}
+PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
 
 
 def examples(text):
@@ -33,6 +33,8 @@ def agrees(printed, shown):
 
 @pytest.mark.parametrize("page", sorted(p for p in PAGES if "```console" in PAGES[p]), ids=lambda p: p.name)
 def test_examples_print_what_is_shown(run, monkeypatch, page):
+    if "import torch" in PAGES[page]:
+        pytest.importorskip("torch")
     shutil.copytree(ROOT / "sample_configs", "sample_configs")
     shutil.copytree(ROOT / "docs" / "samples", "docs/samples")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
@@ -50,6 +52,8 @@ def test_examples_print_what_is_shown(run, monkeypatch, page):
 @pytest.mark.parametrize("page", sorted(p for p in PAGES if "```pycon" in PAGES[p]), ids=lambda p: p.name)
 def test_python_examples_give_what_is_shown(page):
     text = "\n".join(re.findall(r"^```pycon\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL))
+    if "import torch" in text:
+        pytest.importorskip("torch")
     test = doctest.DocTestParser().get_doctest(text, {"__name__": "__main__"}, page.name, None, 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
     assert outcome.attempted and not outcome.failed
