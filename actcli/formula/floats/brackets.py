@@ -88,7 +88,7 @@ def _named(body: Node, u: np.ndarray) -> Bracket | None:
     error = 3 * guess.error()  # these sums are rounded too
     return [
         value - error,
-        value + (error if guess.slack is None else np.where(error < np.inf, error, np.nan)),
+        value + (error if guess.absolute is None else np.where(error < np.inf, error, np.nan)),
     ]
 
 

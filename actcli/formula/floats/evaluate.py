@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actcli.formula.floats.arrays import Estimate, Values, estimate
+from actcli.formula.floats.arrays import Estimate, Floats, estimate
 from actcli.formula.floats.formats import FLOAT64, Format
 from actcli.formula.floats.stable import stable
 from actcli.formula.primitives import PRIMITIVES
 from actcli.formula.tree import Node, nodes
 
 BLOCK = 1 << 16  # values at a time, so that the temporaries stay in cache
-_CROWD = 256  # values in one binade: for fewer, an outline costs more to prove than it saves
+_CROWD = 256  # values in one binade: for fewer, a local approximation costs more to prove than it saves
 _RELATIVE, _ABSOLUTE = 5e-13, 1e-310  # inside the promised 1e-12 and 2.3e-308
 _HAS_LONG_DOUBLE = np.finfo(np.longdouble).nmant == 63  # x86's, done in hardware
 _NOWHERE = np.empty(0, np.intp)
@@ -25,7 +25,7 @@ class Goal(NamedTuple):
     rounding: Format | None = None  # correctly rounded to this
     threshold: float | None = None  # only on the right side of plus and minus this
 
-    def judge(self, guess: Estimate, size: int) -> tuple[Values, np.ndarray]:
+    def judge(self, guess: Estimate, size: int) -> tuple[Floats, np.ndarray]:
         """The values, and the places of those that may fall short. The caller ignores numpy's errors."""
         values, doubts = (
             _rounded(guess, self.rounding) if self.rounding else (guess.value, self._doubts(guess))
@@ -37,23 +37,23 @@ class Goal(NamedTuple):
             return values, _NOWHERE
         return values, np.flatnonzero(np.broadcast_to(doubts, size))
 
-    def _doubts(self, guess: Estimate) -> Values | None:
-        if guess.slack is None and guess.relative < _RELATIVE:
+    def _doubts(self, guess: Estimate) -> Floats | None:
+        if guess.absolute is None and guess.relative < _RELATIVE:
             return None
         if self.threshold is not None:
             return ~(abs(abs(guess.value) - self.threshold) >= guess.error())
-        slack = 0 if guess.slack is None else guess.slack
-        return ~(slack < (_RELATIVE - guess.relative) * abs(guess.value) + _ABSOLUTE)
+        absolute = 0 if guess.absolute is None else guess.absolute
+        return ~(absolute < (_RELATIVE - guess.relative) * abs(guess.value) + _ABSOLUTE)
 
 
 DIGITS = Goal()
 
 
-def _rounded(guess: Estimate, rounding: Format) -> tuple[Values, Values | None]:
+def _rounded(guess: Estimate, rounding: Format) -> tuple[Floats, Floats | None]:
     """Lemma: rounding keeps order, so what lies between two values that round alike rounds so too."""
     if guess.exact:
         return rounding.store(guess.value), None
-    if guess.slack is None and not math.isnan(rounding.overflow):
+    if guess.absolute is None and not math.isnan(rounding.overflow):
         margin = guess.value.dtype.type(3 * guess.relative)
         low, high = (rounding.scaled(guess.value, 1 + side * margin) for side in (-1, 1))
         return low, low != high
@@ -103,11 +103,11 @@ def value_at(tree: Node, x: float) -> float:
 def first_guesses(
     trees: tuple[Node, ...], x: np.ndarray, goals: tuple[Goal, ...], ends: tuple[float, float] | None
 ) -> list[Estimate]:
-    """In float64, or from outlines if the `ends` of x show a crowd of values in one binade."""
+    """In float64, or from local approximations if the `ends` of x show a crowd of values in one binade."""
     if ends and x.size >= _CROWD and (binade := _shared_binade(*ends)):
-        from actcli.formula.floats.outlines import outline
+        from actcli.formula.floats.local import local_approximation
 
-        found = [outline(tree, *binade) for tree in trees]
+        found = [local_approximation(tree, *binade) for tree in trees]
         if all(found):
             return [each.estimate(x, goal.rounding) for each, goal in zip(found, goals) if each]
     return estimate(trees, x.astype(np.float64, copy=False))
@@ -122,7 +122,7 @@ def _shared_binade(least: float, greatest: float) -> tuple[int, int] | None:
 
 
 def _recompute(tree: Node, x: np.ndarray, goal: Goal) -> np.ndarray:
-    """Try long double, outlines, the same tree in another form, and then Arb, each on the points left."""
+    """Try long double, local approximations, a simplified tree and then Arb, each on the points left."""
     result, places = np.empty(x.size), np.arange(x.size)
 
     def keep(guess: Estimate, places: np.ndarray) -> np.ndarray:
@@ -138,18 +138,18 @@ def _recompute(tree: Node, x: np.ndarray, goal: Goal) -> np.ndarray:
         places = attempt(tree, places, np.longdouble)
     if not places.size:
         return result
-    from actcli.formula.floats.outlines import outline
+    from actcli.formula.floats.local import local_approximation
     from actcli.formula.floats.settle import settle_each
     from actcli.formula.rigorous.algebra import simplify
 
-    def by_outline(group: np.ndarray) -> np.ndarray:
+    def by_approximation(group: np.ndarray) -> np.ndarray:
         binade = _shared_binade(x[group[0]], x[group[-1]])
-        if group.size < _CROWD or not (binade and (found := outline(tree, *binade))):
+        if group.size < _CROWD or not (binade and (found := local_approximation(tree, *binade))):
             return group
         short = x[group].astype(np.float32)
         return keep(found.estimate(short if (short == x[group]).all() else x[group], goal.rounding), group)
 
-    places = np.concatenate([by_outline(group) for group in _by_binade(x, places)])
+    places = np.concatenate([by_approximation(group) for group in _by_binade(x, places)])
     if places.size and (form := simplify(tree)) is not tree:  # equal only where the tree is surely defined
         guess = estimate((tree,), x[places])[0]
         defined = np.broadcast_to(np.isfinite(guess.value + guess.error()), places.shape)

@@ -46,7 +46,7 @@ class Format(NamedTuple):
             return np.where(abs(rounded) > self.largest, rounded * self.overflow, rounded)
 
     def restored(self, values: np.ndarray) -> np.ndarray:
-        """Values that are the shortest decimal of one of this format, as a CSV has them, become that one."""
+        """Floats that are the shortest decimal of one of this format, as a CSV has them, become that one."""
         rounded = self.round(values)
         moved = rounded != values
         if self.name in ("float32", "float16") and moved.any():

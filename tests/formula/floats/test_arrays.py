@@ -39,8 +39,10 @@ def true(op):
     return TRUE.get(op) or getattr(mp, op)
 
 
-def operand(value, relative=0.0, slack=None, sign=0):
-    return Estimate(np.array([value], float), relative, None if slack is None else np.array([slack]), sign)
+def operand(value, relative=0.0, absolute=None, sign=0):
+    return Estimate(
+        np.array([value], float), relative, None if absolute is None else np.array([absolute]), sign
+    )
 
 
 def step(tree, *operands):
@@ -54,7 +56,7 @@ def first(values):
 
 
 def bound(guess):
-    return guess.relative * abs(first(guess.value)) + first(guess.slack)
+    return guess.relative * abs(first(guess.value)) + first(guess.absolute)
 
 
 def claims_nothing(guess):
@@ -105,13 +107,13 @@ def test_functions_bound_every_error_of_their_operand(name):
 
 
 def test_a_floor_is_in_doubt_however_large_the_error():
-    for slack in (0.6, 10.0, 1e9):
-        assert claims_nothing(step(node("floor", A), operand(5.5, slack=slack)))
+    for error in (0.6, 10.0, 1e9):
+        assert claims_nothing(step(node("floor", A), operand(5.5, absolute=error)))
 
 
 def test_a_radius_is_an_error_of_the_input():
     (found,) = estimate((node("exp", X),), np.ones(1), np.float64(0.1))
-    assert_holds(found, mp.exp, operand(1.0, slack=0.1))
+    assert_holds(found, mp.exp, operand(1.0, absolute=0.1))
     assert bound(found) < 1
 
 
@@ -134,7 +136,7 @@ def test_terms_of_one_sign_keep_the_larger_relative_error():
     for errors in ((1e-6, 1e-9), (1e-9, 1e-6), (0.0, 0.0)):
         operands = [operand(value, error, sign=1) for value, error in zip((0.1, 0.7), errors)]
         found = step(node("add", A, B), *operands)
-        assert found.slack is None and found.sign == 1
+        assert found.absolute is None and found.sign == 1
         assert_holds(found, true("add"), *operands)
 
 
@@ -165,7 +167,7 @@ def test_underflow_and_overflow_are_no_roundings(op, a, b):
         operands = operand(a, *error), operand(b)
         found = step(node(op, A, B), *operands)
         assert_holds(found, true(op), *operands)
-        assert np.isfinite(found.value) or not np.isfinite(found.slack)  # or 1/inf would be a sure 0
+        assert np.isfinite(found.value) or not np.isfinite(found.absolute)  # or 1/inf would be a sure 0
 
 
 @pytest.mark.parametrize(("name", "x"), [("exp", -740), ("exp", -800), ("erfc", 26.6), ("normal_cdf", -37.7)])
@@ -174,15 +176,15 @@ def test_a_function_that_underflows(name, x):
 
 
 def test_a_function_that_overflows_claims_nothing_later():
-    assert not np.isfinite(step(node("exp", A), operand(800.0)).slack)
+    assert not np.isfinite(step(node("exp", A), operand(800.0)).absolute)
 
 
 def test_a_bound_that_underflows_stays_above_zero():
-    vague = operand(0.0, slack=1e-300)
-    assert step(node("mul", A, B), vague, operand(1e-100)).slack > 0
-    assert step(node("div", A, B), vague, operand(1e100)).slack > 0
-    assert step(node("add", A, B), operand(2.3e-308, 1e-17), operand(-2.3e-308)).slack > 0
-    assert step(node("tanh", A), operand(0.0, slack=5e-324)).slack > 0
+    vague = operand(0.0, absolute=1e-300)
+    assert step(node("mul", A, B), vague, operand(1e-100)).absolute > 0
+    assert step(node("div", A, B), vague, operand(1e100)).absolute > 0
+    assert step(node("add", A, B), operand(2.3e-308, 1e-17), operand(-2.3e-308)).absolute > 0
+    assert step(node("tanh", A), operand(0.0, absolute=5e-324)).absolute > 0
 
 
 def test_only_an_exact_power_of_two_scales_without_rounding():
@@ -203,7 +205,7 @@ def test_constants(number):
 
 @pytest.mark.parametrize("branches", [(C, D, ONE), (C, C, D), (C, D, D)])
 def test_a_branch_is_sure_only_where_the_comparison_is(branches):
-    given = {C: operand(5.0, 1e-6), D: operand(7.0, slack=0.1), ONE: operand(1.0)}
+    given = {C: operand(5.0, 1e-6), D: operand(7.0, absolute=0.1), ONE: operand(1.0)}
     taken = [given[branch] for branch in branches]
     for a, first_error, second_error in itertools.product((0.7, 1.0, 1 + 1e-7, 1.015, 2.0), ERRORS, ERRORS):
         sides = operand(a, *first_error), operand(1.0, *second_error)
@@ -217,7 +219,7 @@ def test_a_comparison_with_zero_minds_slack_alone():
     rest = operand(0.0), operand(5.0), operand(6.0), operand(7.0)
     tree = node("select", A, ZERO, B, C, D)
     assert step(tree, operand(1e-300, 1e-6), *rest).exact
-    assert claims_nothing(step(tree, operand(1e-300, slack=1e-290), *rest))
+    assert claims_nothing(step(tree, operand(1e-300, absolute=1e-290), *rest))
 
 
 def test_a_comparison_with_an_inexact_constant_is_in_doubt():
@@ -247,7 +249,7 @@ def test_what_has_no_value_gives_none_to_what_reads_it():
 
 def test_a_branch_that_may_not_be_taken_makes_nothing_undefined():
     undefined = operand(np.nan)._replace(outside=np.array([True]))
-    sides = operand(1.0, slack=0.1), operand(1.05)
+    sides = operand(1.0, absolute=0.1), operand(1.05)
     assert not step(node("select", A, B, C, D, D), *sides, undefined, operand(1.0), operand(1.0)).outside
 
 
@@ -287,18 +289,18 @@ def test_the_normal_tail_is_right_for_few_values_and_for_many(count):
         (Goal(), operand(1.0, 4e-13), False),
         (Goal(), operand(1.0, 1.1e-12), True),
         (Goal(), operand(1.0, 3e-13, 3e-13), True),
-        (Goal(), operand(0.0, slack=1e-315), False),
-        (Goal(), operand(0.0, slack=1e-307), True),
-        (Goal(), operand(np.inf, slack=np.inf), True),
-        (Goal(threshold=0.5), operand(-0.6, slack=0.05), False),
-        (Goal(threshold=0.5), operand(-0.6, slack=0.15), True),
+        (Goal(), operand(0.0, absolute=1e-315), False),
+        (Goal(), operand(0.0, absolute=1e-307), True),
+        (Goal(), operand(np.inf, absolute=np.inf), True),
+        (Goal(threshold=0.5), operand(-0.6, absolute=0.05), False),
+        (Goal(threshold=0.5), operand(-0.6, absolute=0.15), True),
         (Goal(FORMATS["float32"]), operand(1 + 2**-24), False),
         (Goal(FORMATS["float32"]), operand(1 + 2**-24, 1.2e-16), True),
         (Goal(FORMATS["float32"]), operand(1 + 2**-24 + 1e-12, 1.1e-12), True),
-        (Goal(FORMATS["float16"]), operand(2049 - 1e-9, slack=1.1e-9), True),
-        (Goal(FORMATS["float16"]), operand(2049 - 1e-9, slack=1e-10), False),
-        (Goal(FORMATS["float8_e4m3fn"]), operand(1000.0, slack=1.0), False),
-        (Goal(FORMATS["float8_e4m3fn"]), operand(1000.0, slack=600.0), True),
+        (Goal(FORMATS["float16"]), operand(2049 - 1e-9, absolute=1.1e-9), True),
+        (Goal(FORMATS["float16"]), operand(2049 - 1e-9, absolute=1e-10), False),
+        (Goal(FORMATS["float8_e4m3fn"]), operand(1000.0, absolute=1.0), False),
+        (Goal(FORMATS["float8_e4m3fn"]), operand(1000.0, absolute=600.0), True),
     ],
 )
 def test_goals(goal, guess, is_doubted):

@@ -113,7 +113,7 @@ def test_neighbouring_float32_values_round_correctly_without_arb(monkeypatch, na
         rank = FLOAT32.rank(float(np.float32(start)))
         x = FLOAT32.block(rank, rank + 300)
         with monkeypatch.context() as patch:
-            steps(x)  # which proves the outline
+            steps(x)  # which proves the local approximation
             patch.setattr("actcli.formula.floats.settle.balls_at", None)
             found = steps(x)[0]
         with mp.workprec(500):

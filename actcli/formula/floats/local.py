@@ -1,7 +1,7 @@
 """Over one binade, a function is often a line or a short polynomial, to more than float64's precision.
 
 That holds far out and near 0, which is most of a format, and where ties and cancellation come in
-millions. Each outline is proved once, in about a millisecond, and then costs a few multiplications.
+millions. Each approximation is proved once, in about a millisecond, and then costs a few multiplications.
 """
 
 import math
@@ -98,9 +98,9 @@ class Polynomial(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def outline(tree: Node, side: int, exponent: int) -> Line | Proportion | Polynomial | None:
+def local_approximation(tree: Node, side: int, exponent: int) -> Line | Proportion | Polynomial | None:
     """For side*x from 2**(exponent - 1) to 2**exponent, or None if there is none to be proved."""
-    if abs(exponent) > 800:  # so that no term of an outline leaves float64's range
+    if abs(exponent) > 800:  # so that no term of a local approximation leaves float64's range
         return None
     near = math.ldexp(side, exponent - 1)
     with working_precision(PRECISIONS[1]):

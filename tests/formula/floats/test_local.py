@@ -9,7 +9,7 @@ import pytest
 import actcli
 from actcli.formula.floats.evaluate import Goal, evaluate
 from actcli.formula.floats.formats import FORMATS
-from actcli.formula.floats.outlines import Line, Polynomial, Proportion, outline
+from actcli.formula.floats.local import Line, Polynomial, Proportion, local_approximation
 from tests import reference
 from tests.formula.floats.rounding import nearest
 
@@ -17,8 +17,8 @@ ROUNDINGS = [None, *(FORMATS[name] for name in ("float64", "float32", "bfloat16"
 SHARES = 1 + np.array([0, 2**-23, 3 * 2**-23, 2**-8, 3 * 2**-8, 0.25, 0.5 + 2**-22])  # some make ties
 
 
-def outline_at(formula, x):
-    return outline(actcli.function(formula).definition.tree, 1 if x > 0 else -1, math.frexp(x)[1])
+def approximation_at(formula, x):
+    return local_approximation(actcli.function(formula).definition.tree, 1 if x > 0 else -1, math.frexp(x)[1])
 
 
 @pytest.mark.parametrize(
@@ -33,11 +33,11 @@ def outline_at(formula, x):
         ("1e55*x**2", [0.125]),
     ],
 )
-def test_an_outline_is_within_its_stated_error(formula, starts):
+def test_a_local_approximation_is_within_its_stated_error(formula, starts):
     truth = reference.compiled(formula, exact=False)
     for start in starts:
         x = start * np.array([1, 1.1, 1.7, 2])
-        found = outline_at(formula, start)
+        found = approximation_at(formula, start)
         guess = found.estimate(x, None)
         assert guess.relative < 2e-14
         assert not isinstance(found, Polynomial) or abs(guess.value).max() <= found.greatest
@@ -69,18 +69,18 @@ def test_an_outline_is_within_its_stated_error(formula, starts):
     ],
 )
 def test_there_is_none_where_a_premise_fails(formula, x):
-    assert outline_at(formula, x) is None
+    assert approximation_at(formula, x) is None
 
 
 @pytest.mark.parametrize("formula", ["x*(2**30+1)/3", "x*3/(2**30+1)"])
 def test_a_proportion_needs_both_numbers_short(formula):
-    assert not isinstance(outline_at(formula, 1.0), Proportion)
+    assert not isinstance(approximation_at(formula, 1.0), Proportion)
 
 
 @pytest.mark.parametrize(("rest", "power"), [("tan(x)-sinh(x)", 3), ("cosh(x)+cos(x)-2", 4)])
 def test_the_rest_of_a_line_has_the_sign_of_its_first_term(rest, power):
     for factor, side in product((0.5, -0.5), (1, -1)):
-        found = outline_at(f"1.5*x+{factor}*({rest})", side * 2.0**-70)
+        found = approximation_at(f"1.5*x+{factor}*({rest})", side * 2.0**-70)
         assert found.rest_sign == math.copysign(1, factor * side**power), (factor, side)
 
 
@@ -161,7 +161,7 @@ def test_a_crowd_of_inputs_is_rounded_correctly(formula, start, truth):
 
 
 @pytest.mark.parametrize(("lo", "hi"), [(-1.9, 1.9), (1.0, 3.0), (-3.0, -1.0), (-0.9, 0.0), (0.0, 0.9)])
-def test_a_crowd_over_several_binades_shares_no_outline(lo, hi):
+def test_a_crowd_over_several_binades_shares_no_approximation(lo, hi):
     x = np.linspace(lo, hi, 300, dtype=np.float32)
     (found,) = evaluate((actcli.function("(abs(x)>2.5)+(x>0.3)+(x<-0.3)/2").definition.tree,), x)
     assert np.array_equal(found, 1.0 * (abs(x) > 2.5) + (x > 0.3) + (x < -0.3) / 2)
