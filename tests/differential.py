@@ -13,7 +13,7 @@ from itertools import pairwise
 import mpmath as mp
 
 import actcli
-from actcli.frontends.formula.parser import parse
+from actcli.frontends.parser import parse
 from actcli.proof.verdict import prove
 from tests.oracle import BASIS, DEFINITIONS, Oracle, Undefined, Unsure, difference, ends, interval, iv, sign
 

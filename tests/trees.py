@@ -7,7 +7,7 @@ import mpmath as mp
 
 from actcli.formula.rigorous.intervals import Interval
 from actcli.formula.tree import expand
-from actcli.frontends.formula.parser import parse
+from actcli.frontends.parser import parse
 from actcli.proof.points import Point
 from tests import oracle
 

@@ -83,7 +83,7 @@ def _true_rule(tree: Node, *slopes: Node) -> Node:
 def _chain_rule(tree: Node, *slopes: Node) -> Node:
     u, v, du, dv = tree.args[0], tree.args[-1], slopes[0], slopes[-1]
     match tree.op:
-        case "floor" | "x" | "const" | "pi" | "parameter" | "inf":
+        case "floor" | "x" | "const" | "pi" | "parameter" | "inf" | "named" | "sum" | "max":
             return ZERO
         case "add":
             return du + dv

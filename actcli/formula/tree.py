@@ -14,9 +14,16 @@ A tree as typed, which is what a floating-point format rounds step by step, may 
     call(u)                             a named function of u, whose tree is the node's value
     cast(u)                             u
     fma(a, b, c)                        a*b + c, in one step
+    sum(u), max(u)                      along the last axis, in a softmax that is spelt out
 
 and any of its nodes may name the `format` that it rounds to, as the types of a C function do.
-`expand` takes all of that out.
+`expand` takes all of that out, but for sum and max, which only step-by-step rounding sees.
+
+A tree from a front end may also hold:
+
+    named(args...)                      a call of the function whose `Name` is the node's value
+
+Binding replaces each by the function's definition: see `frontends/formula/binding.py`.
 """
 
 from __future__ import annotations
@@ -27,17 +34,36 @@ import weakref
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import lru_cache
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
 Operator = Literal["x", "const", "pi", "add", "neg", "mul", "div", "pow", "floor", "select", "tie"]
-TypedOnly = Literal["call", "cast", "fma", "inf"]  # inf is only a bound that the reader compares with
+TypedOnly = Literal[
+    "call", "cast", "fma", "inf", "named", "sum", "max"
+]  # inf is only a bound to compare with
 Elementary = Literal[
     "exp", "expm1", "log", "log1p", "sqrt", "sin", "cos", "tan", "atan", "sinh", "cosh", "tanh", "sech",
     "asinh", "erf", "erfc", "sigmoid", "softplus", "normal_cdf", "normal_pdf",
 ]  # fmt: skip
 Op = Operator | TypedOnly | Elementary | Literal["parameter"]
 _FOLD_BITS = 40_000  # larger constants stay unevaluated, so that no tower of powers can hang
+
+RELATIONS = {  # whether each comparison holds below, at and above its right side
+    "<": (True, False, False),
+    "<=": (True, True, False),
+    "==": (False, True, False),
+    "!=": (True, False, True),
+    ">=": (False, True, True),
+    ">": (False, False, True),
+}
+
+
+class Name(NamedTuple):
+    """Which function a `named` node calls."""
+
+    text: str
+    keywords: tuple[str, ...] = ()  # of its last arguments
+    define: Callable[..., Node] | None = None  # for one that the formula language lacks
 
 
 class Node:
@@ -123,7 +149,7 @@ NO_VALUE = node("div", ZERO, ZERO)  # stands for a case that a definition leaves
 
 def elementary(op: Elementary | TypedOnly | Literal["parameter"]) -> Elementary:
     """For an interpreter's last case: mypy rejects the call until every `Operator` has a case before it."""
-    if op == "call" or op == "cast" or op == "fma" or op == "inf":
+    if op in ("call", "cast", "fma", "inf", "named", "sum", "max"):
         raise TypeError(f"a tree that holds {op} must be expanded first")
     if op == "parameter":
         raise TypeError("a parameter must be given a value first")
@@ -269,3 +295,21 @@ def absolute(u: Node) -> Node:
 
 def signum(u: Node) -> Node:
     return node("select", u, ZERO, MINUS_ONE, ZERO, ONE)
+
+
+def as_function(select: Node) -> tuple[str, int] | None:
+    """abs, sign, min or max, if the select is one, and how many of its first arguments that takes."""
+    u, v, below, equal, above = select.args
+    if v is ZERO and equal is ZERO and above is u and below in (-u, node("neg", u)):
+        return "abs", 1
+    if v is ZERO and (below, equal, above) == (MINUS_ONE, ZERO, ONE):
+        return "sign", 1
+    if {below, above} == {u, v} and equal.op == "tie" and set(equal.args) == {u, v}:
+        return "min" if below is u else "max", 2
+    return None
+
+
+def relation(select: Node, branch: Node) -> str | None:
+    """The comparison under which the select picks that branch. None if it always does."""
+    picks = tuple(arg is branch for arg in select.args[2:])
+    return next((sign for sign, truths in RELATIONS.items() if truths == picks), None)

@@ -1,72 +1,83 @@
-"""The functions that a command works on: arguments with their labels and parameter sweeps."""
+"""The functions that a command works on, and `bind`, which makes them from its arguments."""
 
-import ast
 import itertools
 import math
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from actcli import caps
 from actcli.errors import Error, excerpt, suggestion
 from actcli.formula.floats.vectors import VECTORS, Vector
 from actcli.formula.text import to_text
-from actcli.formula.tree import ONE, ZERO, Node, X, expand
+from actcli.formula.tree import ONE, ZERO, Node, X, expand, nodes
 from actcli.frontends.callables import Unread
-from actcli.frontends.formula import catalogue
-from actcli.frontends.formula.form import Cast, Lowered, Made, in_order
-from actcli.frontends.formula.parser import Reader, parameters, read_settings
-from actcli.frontends.formula.unparse import unparse
+from actcli.frontends.formula import builder, catalogue
+from actcli.frontends.formula.binding import Binder, parameters
+from actcli.frontends.formula.form import as_reading
+from actcli.frontends.formula.reading import Reading
 from actcli.frontends.origin import Origin
+from actcli.frontends.parser import read_settings
 from actcli.frontends.written import completed, labelled, named_row
 from actcli.wording import option
 
 
 class Function(NamedTuple):
+    """An elementwise function, with a value for each of its parameters."""
+
     label: str
     text: str
     settings: dict[str, str]
     row: catalogue.Row | None  # if the text is just a catalogue name
     typed: Node  # as typed, with float64 numbers: what a format rounds step by step
     tree: Node  # the same, expanded: what is evaluated
-    lowered: Lowered
+    reading: Reading
     notes: tuple[str, ...] = ()  # what the user should be told about how it was read
     sources: tuple[str, ...] = ()  # the files that it was read from
     origin: Origin = Origin()
 
+    @property
+    def variable(self) -> str:
+        """The name of the argument that was taken as the input: y for `float slope(float y)`."""
+        return self.reading.variable
+
+    @property
+    def parameters(self) -> dict[str, str]:
+        """Those that it spells out or is given, or its row's, with the value in force."""
+        return _defaults(self.reading, self.settings, self.row) | self.settings
+
     def exact_typed(self) -> Node:
         """As typed, with numbers at their decimal value."""
-        return Reader(self.lowered, read_settings(self.settings, exact=True), exact=True).whole()
+        return Binder(self.reading, read_settings(self.settings, exact=True), exact=True).whole()
 
     def exact_tree(self) -> Node:
         """What is proved."""
         return expand(self.exact_typed())
 
     def with_symbols(self, symbols: Mapping[str, Node]) -> tuple[Node, list[Node]]:
-        """The exact tree with these nodes for parameters, and the conditions on them: 0 where one fails."""
+        """The exact tree with other trees put for some names, and the conditions on those: 0 where one fails.
+
+        Args:
+            symbols: by name, a tree such as `parameter("a")`, or one in x. The name may be the variable's.
+        """
         values = read_settings(self.settings, exact=True) | dict(symbols)
-        reader = Reader(self.lowered, values, symbols.values(), exact=True)
-        return expand(reader.whole()), reader.conditions
+        binder = Binder(self.reading, values, exact=True, variable=symbols.get(self.variable, X))
+        return expand(binder.whole()), binder.conditions
 
     def understood(self) -> str:
-        """As a formula of the language."""
-        if any(isinstance(part, Made) for part in in_order([self.lowered.body])):
-            return to_text(self.exact_tree())
-        return unparse(self.lowered.body, self.lowered.variable)
-
-    @property
-    def parameters(self) -> dict[str, str]:
-        """Those that it spells out or is given, or its row's, with the value in force."""
-        spelt, left_out = parameters(self.lowered, self.settings)
-        defaults = {
-            name: unparse(each) if (each := self.lowered.parameters.get(name)) else "" for name in spelt
-        }
-        return defaults | (left_out if self.row else {}) | self.settings
+        """As a formula. Functions and parameters keep their names, where a formula can spell them."""
+        body = self.reading.body
+        has_spelling = not any(
+            tree.op == "call" or (tree.op == "named" and tree.value.define) for tree in nodes(body)
+        )
+        return to_text(body if has_spelling else self.exact_tree())
 
 
 class VectorFunction(NamedTuple):
+    """A function of a whole vector, such as softmax."""
+
     label: str
     row: catalogue.Row
     temperature: float = 1.0
@@ -76,6 +87,7 @@ class VectorFunction(NamedTuple):
     sources: tuple[str, ...] = ()
     axes: frozenset[int] = frozenset()  # that its source names, where not as -1
     origin: Origin = Origin()
+    written: Node | None = None  # if it was spelt out: the tree as typed, with its sum and max nodes
 
     def check_shape(self, shape: Sequence[int]) -> None:
         """An axis counted from the first must be the last. A vector also passes for a matrix of one row."""
@@ -95,16 +107,69 @@ class VectorFunction(NamedTuple):
 
 
 AnyFunction = Function | VectorFunction
-Values = Mapping[str, Sequence[str]]
+Sweep = Mapping[str, Sequence[str]]  # the values of each parameter
 
 
-class _Argument(NamedTuple):
+class Labelled(NamedTuple):
+    """An argument of `bind`, with a label that replaces its own."""
+
+    label: str
+    argument: str | Unread | AnyFunction
+
+
+Argument = str | Unread | AnyFunction | Labelled
+
+
+class _Unbound(NamedTuple):
+    """A function that has been read, and waits for its parameters' values."""
+
     label: str
     text: str
-    place: str
-    lowered: Lowered
-    row: catalogue.Row | None
-    sources: tuple[str, ...] = ()
+    place: str  # for the start of a message
+    reading: Reading
+    row: catalogue.Row | None = None
+
+
+def bind(
+    groups: Sequence[Sequence[Argument]], sweep: Sweep, optional: Sweep, unbound: Collection[str] = ()
+) -> list[list[AnyFunction]]:
+    """For each group of arguments, a function per argument and combination of the values that it uses.
+
+    >>> [function.label for function in bind([["relu", "elu"]], {"alpha": ["1", "2"]}, {})[0]]
+    ['relu', 'elu[alpha=1]', 'elu[alpha=2]']
+
+    Args:
+        groups: labels must differ within each group.
+        sweep: values that some function must use.
+        optional: values that none need use, and that `sweep` overrides.
+        unbound: names that are left for `Function.with_symbols`. A parameter is 1 in the trees until then.
+    """
+    values = {name: list(dict.fromkeys(texts)) for name, texts in {**optional, **sweep}.items()}
+    values |= {name: ["1"] for name in unbound}
+    read = [[found for each in _distinct(group) for found in _read(each, values)] for group in groups]
+    waiting = [function for group in read for function in group if isinstance(function, _Unbound)]
+    variables = {function.reading.variable for function in waiting}
+    _check_sweep(waiting, values, required=[*sweep, *(name for name in unbound if name not in variables)])
+    return [_bound_group(group, values, unbound) for group in read]
+
+
+def parameters_of(argument: str | Unread, given: Collection[str] = ()) -> dict[str, str]:
+    """A function's parameters but those `given`, each with its default or "". It needs no values.
+
+    >>> parameters_of("x*sigmoid(a*x + b)", given=["b"])
+    {'a': ''}
+    """
+    function = _read(argument, given)[0]
+    assert isinstance(function, _Unbound)
+    defaults = _defaults(function.reading, given, function.row)
+    return {name: default for name, default in defaults.items() if name not in given}
+
+
+def _defaults(reading: Reading, given: Collection[str], row: catalogue.Row | None) -> dict[str, str]:
+    spelt, left_out = parameters(reading, given)
+    defaults = {name: reading.parameters.get(name) for name in spelt}
+    texts = {name: to_text(default) if default else "" for name, default in defaults.items()}
+    return texts | left_out if row else texts
 
 
 @contextmanager
@@ -115,10 +180,62 @@ def _at(place: str) -> Iterator[None]:
         raise error.within(place) from None
 
 
-def _read(argument: str | Unread, given: Collection[str]) -> _Argument:
-    if not isinstance(argument, str):
-        with _at(argument.label):
-            return _Argument(argument.label, argument.label, argument.label, argument.lower(given), None)
+def _distinct(group: Sequence[Argument]) -> list[Argument]:
+    """Each argument once. Callables that share a name get labels that tell them apart."""
+    arguments: list[Argument] = []
+    for argument in group:
+        if not any(_is_same(argument, earlier) for earlier in arguments):
+            arguments.append(argument)
+    names = Counter(getattr(argument, "label", argument) for argument in arguments)
+    callables = [argument for argument in arguments if isinstance(argument, Unread)]
+    labels: dict[object, str] = {}
+    for name in (name for name, count in names.items() if count > 1):
+        namesakes = [argument for argument in callables if argument.label == name]
+        labels |= zip(map(id, namesakes), _labels_apart(namesakes))
+    return [
+        Labelled(labels[id(argument)], argument)
+        if isinstance(argument, Unread) and id(argument) in labels
+        else argument
+        for argument in arguments
+    ]
+
+
+def _is_same(first: Argument, second: Argument) -> bool:
+    if isinstance(first, Unread) and isinstance(second, Unread):
+        return first.code is second.code
+    return first == second
+
+
+def _labels_apart(namesakes: list[Unread]) -> list[str]:
+    """Their reprs, if those differ and are short calls such as ELU(alpha=2). Else they are numbered."""
+    shown = [repr(argument.code) for argument in namesakes]
+    if len(set(shown)) == len(shown) and all(re.fullmatch(r"\w+\([^\n<]{0,80}\)", text) for text in shown):
+        return shown
+    return [f"{argument.label}_{number}" for number, argument in enumerate(namesakes, 1)]
+
+
+def _read(
+    argument: Argument, given: Collection[str], label: str | None = None
+) -> Sequence[_Unbound | AnyFunction]:
+    """A live callable may give several functions, such as one for each channel."""
+    if isinstance(argument, Labelled):
+        return _read(argument.argument, given, argument.label)
+    if isinstance(argument, AnyFunction):
+        return [argument._replace(label=label or argument.label)]
+    if isinstance(argument, str):
+        return [_read_text(argument, given, label)]
+    label = label or argument.label
+    with _at(label):
+        readings = (
+            argument.readings(given)
+            if hasattr(argument, "readings")
+            else [("", as_reading(argument.lower(given)))]
+        )
+    labels = [f"{label}[{part}]" if part else label for part, _ in readings]
+    return [_Unbound(name, name, name, reading) for name, (_, reading) in zip(labels, readings)]
+
+
+def _read_text(argument: str, given: Collection[str], label: str | None) -> _Unbound:
     typed = labelled(argument)
     written = typed._replace(text=completed(typed.text))
     if re.fullmatch(r"[A-Za-z][\w-]{2,}", written.text) and not re.search(r"\bx\b", written.text):
@@ -127,113 +244,87 @@ def _read(argument: str | Unread, given: Collection[str]) -> _Argument:
             suggestion(written.text, catalogue.NAMES) or "Run 'actcli describe' to list the functions.",
         )
     with _at(typed.place):
-        lowered = written.lower(given)
-    label = typed.label or lowered.name or re.sub(r"\s*\n\s*", " ", typed.text.strip())
-    sources = (written.path,) if written.path else ()
-    return _Argument(label, written.text, typed.place, lowered, named_row(written.text), sources)
+        reading = written.read(given)
+    label = label or typed.label or reading.name or re.sub(r"\s*\n\s*", " ", typed.text.strip())
+    return _Unbound(label, written.text, typed.place, reading, named_row(written.text))
 
 
-def bind(
-    groups: Sequence[Sequence[str | Unread | AnyFunction]],
-    sweep: Values,
-    optional: Values,
-    unbound: Collection[str] = (),
-) -> list[list[AnyFunction]]:
-    """For each group of arguments, a function per argument and combination of the values that it uses.
-
-    Every name in `sweep` must be used. `optional` holds values that it overrides and that need not be.
-    The `unbound` parameters are left for `Function.with_symbols`, and are 1 in the trees until then.
-    """
-    values = {name: list(dict.fromkeys(each)) for name, each in {**optional, **sweep}.items()}
-    values |= {name: ["1"] for name in unbound}
-    parsed = {
-        each: _read(each, values) for group in groups for each in group if not isinstance(each, AnyFunction)
-    }
-    uses = _uses(parsed, values, required=(*sweep, *unbound))
-    if sum(math.prod(map(len, used.values())) for used in uses.values()) > caps.SWEEP:
-        raise Error(f"that makes more than {caps.SWEEP:,} functions.", f"Give {option('set')} fewer values.")
-    bound: list[list[AnyFunction]] = []
-    for group in groups:
-        functions: list[AnyFunction] = []
-        for place, each in enumerate(group):
-            if each not in group[:place]:
-                functions += (
-                    [each] if isinstance(each, AnyFunction) else _swept(parsed[each], uses[each], unbound)
-                )
-        for label, count in Counter(function.label for function in functions).items():
-            if count > 1:
-                raise Error(f"two functions are labelled {excerpt(label)}.", "Rename one with LABEL=FORMULA.")
-        bound.append(functions)
-    return bound
+def _used(function: _Unbound, values: Sweep) -> Sweep:
+    spelt, left_out = parameters(function.reading, values)
+    return {name: texts for name, texts in values.items() if name in spelt or name in left_out}
 
 
-def _uses(
-    parsed: Mapping[str | Unread, _Argument], values: Values, required: Sequence[str]
-) -> Mapping[str | Unread, Values]:
-    """The values that reach each argument. Each `required` one must reach some."""
-    takes = {argument: parameters(each.lowered, values) for argument, each in parsed.items()}
-    # A name that some formula spells out is not also handed to the softplus inside another formula.
-    free = {name for spelt, _ in takes.values() for name in spelt}
-    uses = {
-        argument: {
-            n: values[n]
-            for n in values
-            if n in spelt or (n in left_out and (parsed[argument].row or n not in free))
-        }
-        for argument, (spelt, left_out) in takes.items()
-    }
+def _check_sweep(functions: list[_Unbound], values: Sweep, required: Sequence[str]) -> None:
+    sweeps = [_used(function, values) for function in functions]
     for name in required:
-        if not any(name in used for used in uses.values()):
-            known = sorted(free.union(*(left_out for _, left_out in takes.values())))
-            mend = f"The parameters here are: {', '.join(known)}." if known else "Remove it."
+        if not any(name in sweep for sweep in sweeps):
+            listed = [names for function in functions for names in parameters(function.reading, values)]
+            known = ", ".join(sorted(set().union(*listed)))
+            mend = f"The parameters here are: {known}." if known else "Remove it."
             raise Error(f"no function uses the parameter {excerpt(name)}.", mend)
-    return uses
+    if sum(math.prod(map(len, sweep.values())) for sweep in sweeps) > caps.SWEEP:
+        raise Error(f"that makes more than {caps.SWEEP:,} functions.", f"Give {option('set')} fewer values.")
 
 
-def _swept(argument: _Argument, values: Values, unbound: Collection[str]) -> Iterator[AnyFunction]:
-    for chosen in itertools.product(*values.values()):
-        settings = dict(zip(values, chosen))
-        varied = ",".join(f"{name}={value}" for name, value in settings.items() if len(values[name]) > 1)
+def _bound_group(
+    group: Sequence[_Unbound | AnyFunction], values: Sweep, unbound: Collection[str]
+) -> list[AnyFunction]:
+    functions: list[AnyFunction] = []
+    for function in group:
+        functions += _swept(function, values, unbound) if isinstance(function, _Unbound) else [function]
+    for label, count in Counter(function.label for function in functions).items():
+        if count > 1:
+            raise Error(f"two functions are labelled {excerpt(label)}.", "Rename one with LABEL=FORMULA.")
+    return functions
+
+
+def _swept(function: _Unbound, values: Sweep, unbound: Collection[str]) -> Iterator[AnyFunction]:
+    used = _used(function, values)
+    for chosen in itertools.product(*used.values()):
+        settings = dict(zip(used, chosen))
+        varied = ",".join(f"{name}={value}" for name, value in settings.items() if len(used[name]) > 1)
+        label = f"{function.label}[{varied}]" if varied else function.label
         trees = read_settings(settings, exact=False)
-        with _at(argument.place):
-            reader = Reader(
-                argument.lowered, trees, exact=False, is_checked=settings.keys().isdisjoint(unbound)
-            )
-            function = _function(
-                argument, argument.label + (f"[{varied}]" if varied else ""), settings, reader
-            )
-        yield function
+        binder = Binder(function.reading, trees, exact=False, is_checked=used.keys().isdisjoint(unbound))
+        with _at(function.place):
+            yield _bound(function, label, settings, binder)
 
 
-def _function(argument: _Argument, label: str, settings: dict[str, str], reader: Reader) -> AnyFunction:
-    lowered = argument.lowered
-    notes = tuple(f"{argument.label}: {note}" for note in lowered.notes)
-    root = lowered.body.value if isinstance(lowered.body, Cast) else lowered.body
-    row = catalogue.lookup(cast(ast.Name, root.func).id) if isinstance(root, ast.Call) else None
+def _bound(function: _Unbound, label: str, settings: dict[str, str], binder: Binder) -> AnyFunction:
+    reading = function.reading
+    notes = tuple(f"{function.label}: {note}" for note in reading.notes)
+    root = reading.body.args[0] if reading.body.op == "cast" else reading.body
+    row = catalogue.lookup(builder.called(root) or "")
     if row and row.vector:
-        return _vector(label, row, cast(ast.Call, root), reader)._replace(
-            notes=notes, sources=argument.sources, axes=lowered.axes
+        return _vector(label, row, root, binder)._replace(
+            notes=notes,
+            sources=reading.sources,
+            axes=reading.axes,
+            origin=reading.origin,
+            written=reading.as_written and binder.bound(reading.as_written),
         )
-    typed = reader.whole()
+    typed = binder.whole()
     return Function(
         label,
-        argument.text,
+        function.text,
         settings,
-        argument.row,
-        typed=typed,
-        tree=expand(typed),
-        lowered=lowered,
-        notes=notes,
-        sources=argument.sources,
+        function.row,
+        typed,
+        expand(typed),
+        reading,
+        notes,
+        reading.sources,
+        reading.origin,
     )
 
 
-def _vector(label: str, row: catalogue.Row, call: ast.Call, reader: Reader) -> VectorFunction:
+def _vector(label: str, row: catalogue.Row, call: Node, binder: Binder) -> VectorFunction:
     from actcli.formula.floats.evaluate import value_at
 
-    named = {str(each.arg): reader.read(each.value) for each in call.keywords}
-    (value,) = map(expand, reader.row_values(row, tuple(map(reader.read, call.args[1:])), named).values())
-    inner = expand(reader.whole(call.args[0])) if call.args else X
+    (logits, *args), keywords = builder.arguments(call)
+    keywords = {name: binder.bound(tree) for name, tree in keywords.items()}
+    (value,) = map(expand, binder.row_values(row, tuple(map(binder.bound, args)), keywords).values())
+    inner = expand(binder.whole(logits))
     if VECTORS[row.name].gate:
         if inner is not X:
             raise Error(f"{row.name} takes no formula.", f"Write {row.name}(x).")

@@ -9,10 +9,13 @@ from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.frontends.c_or_latex import is_c, is_latex
 from actcli.frontends.formula import catalogue
-from actcli.frontends.formula.form import Lowered, check_length
+from actcli.frontends.formula.form import as_reading
+from actcli.frontends.formula.limits import check_length
 from actcli.frontends.formula.names import is_function_name
-from actcli.frontends.formula.plain import is_plain, lower
-from actcli.frontends.formula.syntax import Source
+from actcli.frontends.formula.plain import is_plain
+from actcli.frontends.formula.reading import Reading
+from actcli.frontends.formula.syntax import Source, is_code
+from actcli.frontends.parser import read_source
 
 # Patterns are compiled on first use, since a catalogue name needs none of them.
 _FILE = (
@@ -39,20 +42,40 @@ class Written(NamedTuple):
         """For the start of a message."""
         return self.text if self.path else f"formula {excerpt(' '.join(self.text.split()))}"
 
-    def lower(self, given: Collection[str]) -> Lowered:
-        file = source_file(self.text)
-        text, name = (_contents(file["path"]), file["name"]) if file else (self.text, None)
-        suffix = file["suffix"].lower() if file else ""
-        match {".py": "Python", ".tex": "LaTeX"}.get(suffix, "C") if file else _language(text):
-            case "C":
-                from actcli.frontends import c
+    @property
+    def language(self) -> str:
+        """One of "formula", "Python", "C" and "LaTeX". A file goes by its suffix."""
+        if file := source_file(self.text):
+            return {".py": "Python", ".tex": "LaTeX"}.get(file["suffix"].lower(), "C")
+        language = _language(self.text)
+        return "formula" if language == "Python" and _has_no_python(self.text) else language
 
-                return c.read(text, name, suffix)
-            case "LaTeX":
-                from actcli.frontends import latex
+    def read(self, given: Collection[str]) -> Reading:
+        """`given` names the parameters that will have values."""
+        text, name, path = self._located()
+        language = self.language if path else _language(text)
+        if language == "C":
+            from actcli.frontends import c
 
-                return latex.read(text, name)
-        return lower(Source(text, is_code=bool(file)), name, given)
+            reading = as_reading(c.read(text, name, os.path.splitext(path)[1].lower()))
+        elif language == "LaTeX":
+            from actcli.frontends import latex
+
+            reading = as_reading(latex.read(text, name))
+        else:
+            reading = read_source(Source(text, is_code=bool(path)), name, given)
+        return reading._replace(sources=(path, *reading.sources)) if path else reading
+
+    def _located(self) -> tuple[str, str | None, str]:
+        """The code, the NAME that picks a definition in it, and the path of its file or ""."""
+        if file := source_file(self.text):
+            return _contents(file["path"]), file["name"], file["path"]
+        return self.text, None, ""
+
+
+def _has_no_python(text: str) -> bool:
+    """Whether it is in the formula language alone, with no definition and no prefix such as `np.`."""
+    return not (is_code(text) or re.search(r"(?:\b[^\W\d]\w*|[)\]])\.[^\W\d]", text))
 
 
 def source_file(text: str) -> re.Match[str] | None:

@@ -18,7 +18,7 @@ from actcli.formula.floats.arrays import estimate
 from actcli.formula.primitives import PRIMITIVES
 from actcli.formula.tree import X, expand, interpret
 from actcli.frontends.formula.catalogue import ROWS
-from actcli.frontends.formula.parser import parse
+from actcli.frontends.parser import parse
 from actcli.inputs.numbers import read_span
 from actcli.proof.verdict import prove
 from tests import reference

@@ -9,7 +9,7 @@ import actcli
 from actcli.formula.text import to_text
 from actcli.formula.tree import expand
 from actcli.frontends.formula.catalogue import NAMES
-from actcli.frontends.formula.parser import parse
+from actcli.frontends.parser import parse
 from tests import reference
 
 
@@ -73,7 +73,14 @@ def test_labels_and_sweeps(run):
 
 def test_a_formulas_own_parameter_does_not_leak_into_a_call(run):
     (row,) = run("eval", "f=beta*softplus(x)", "g=1*softplus(x)", "--set", "beta=3", "--x", 0).rows
-    assert (float(row["f"]), float(row["g"])) == pytest.approx((3 * math.log(2), math.log(2)))
+    assert (float(row["f"]), float(row["g"])) == pytest.approx((3 * math.log(2), math.log(2) / 3))
+
+
+@pytest.mark.parametrize("formula", ["elu(2*x)", "F.elu(2*x)", r"\text{ELU}(2x)"])
+@pytest.mark.parametrize("neighbours", [[], ["alpha*x"], ["alpha*elu(x)", "elu"]])
+def test_a_column_never_depends_on_its_neighbour(run, formula, neighbours):
+    outcome = run("eval", f"f={formula}", *neighbours, "--set", "alpha=2", "--x", -1)
+    assert outcome.column("f") == [pytest.approx(2 * math.expm1(-2))]
 
 
 @pytest.mark.parametrize("label", ["50% relu", r"$\alpha$-ReLU", "f(x)", "a?b:c", r"50% & \input{a}_$#"])

@@ -9,7 +9,8 @@ import pytest
 from actcli.errors import Error
 from actcli.formula.tree import ONE, Node
 from actcli.frontends import c, latex
-from actcli.frontends.formula.parser import Reader, parameters
+from actcli.frontends.formula.binding import Binder, parameters
+from actcli.frontends.formula.form import as_reading
 
 SEEDS = {
     c: [
@@ -54,8 +55,8 @@ def tree_or_none(language, text, depth=0):
     if depth:
         return tree_or_none(language, text, depth - 1)
     with suppress(Error):
-        lowered = language.read(text)
-        return Reader(lowered, dict.fromkeys(parameters(lowered, ())[0], ONE), exact=True).whole()
+        reading = as_reading(language.read(text))
+        return Binder(reading, dict.fromkeys(parameters(reading, ())[0], ONE), exact=True).whole()
     return None
 
 

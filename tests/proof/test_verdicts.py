@@ -16,7 +16,7 @@ from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.rigorous.taylor import taylor_enclosures
 from actcli.formula.tree import X, absolute, expand, node
 from actcli.frontends.formula.catalogue import ROWS
-from actcli.frontends.formula.parser import parse
+from actcli.frontends.parser import parse
 from actcli.proof.verdict import prove
 from tests import reference
 from tests.conftest import DATA

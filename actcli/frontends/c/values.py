@@ -13,7 +13,7 @@ from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.formula.floats.formats import AT_LEAST_FLOAT32
 from actcli.formula.tree import NO_VALUE, ONE, ZERO, Node, Op, const, expand, node, nodes
-from actcli.frontends.formula.builtins import where
+from actcli.frontends.formula.builder import where
 from actcli.frontends.formula.form import Made
 from actcli.frontends.formula.signs import TRUTHS
 from actcli.frontends.formula.syntax import decimal

@@ -1,28 +1,33 @@
-"""The operators and piecewise functions of the formula language, as trees."""
+"""The functions of the formula language that are neither primitives nor rows of the catalogue."""
 
-import ast
 from collections.abc import Callable
 from functools import reduce
 
 from actcli.formula.tree import ONE, ZERO, Node, absolute, node, signum
+from actcli.frontends.formula.builder import INFINITY, binary, where
+from actcli.frontends.formula.syntax import SIGNS as OPERATORS  # noqa: F401
 
-INFINITY = node("inf")  # only a bound to compare with; it never reaches a finished tree
 HALF = ONE / 2
 
 
-def _infinite_side(tree: Node) -> int:
-    return -_infinite_side(tree.args[0]) if tree.op == "neg" else int(tree is INFINITY)
+def infinite_side(tree: Node) -> int:
+    """1 for inf, -1 for -inf, and else 0."""
+    return -infinite_side(tree.args[0]) if tree.op == "neg" else int(tree is INFINITY)
 
 
 def select(a: Node, b: Node, below: Node, equal: Node, above: Node) -> Node:
-    lead = _infinite_side(a) - _infinite_side(b)
-    if lead:
-        return above if lead > 0 else below
-    return node("select", a, b, below, equal, above)
+    return past_infinite_bound(node("select", a, b, below, equal, above))
 
 
-def where(condition: Node, then: Node, otherwise: Node) -> Node:
-    return select(condition, ZERO, then, otherwise, then)
+def past_infinite_bound(tree: Node) -> Node:
+    """If the tree compares something with inf, the branch that it always picks. Else the tree."""
+    if tree.op != "select":
+        return tree
+    a, b, below, _, above = tree.args
+    lead = infinite_side(a) - infinite_side(b)
+    if not lead:
+        return tree
+    return above if lead > 0 else below
 
 
 def _least(first: Node, second: Node, *more: Node) -> Node:
@@ -39,44 +44,15 @@ def _clip(u: Node, min: Node | None = None, max: Node | None = None) -> Node:
     return u if max is None else select(u, max, u, u, max)
 
 
-def _subtract(a: Node, b: Node) -> Node:
-    return node("add", a, node("neg", b))
-
-
-def _quotient(a: Node, b: Node) -> Node:
-    return node("floor", node("div", a, b))
-
-
 def _heaviside(u: Node, at_zero: Node = HALF) -> Node:
     return select(u, ZERO, ZERO, at_zero, ONE)
 
 
 def _logaddexp(a: Node, b: Node) -> Node:
     base, other = (a, b) if b.varies else (b, a)  # a constant base keeps the sum from cancelling
-    return node("add", base, node("softplus", _subtract(other, base)))
+    return node("add", base, node("softplus", binary("-", other, base)))
 
 
-OPERATORS: dict[type, Callable[[Node, Node], Node]] = {
-    ast.Add: lambda a, b: node("add", a, b),
-    ast.Sub: _subtract,
-    ast.Mult: lambda a, b: node("mul", a, b),
-    ast.Div: lambda a, b: node("div", a, b),
-    ast.Pow: lambda a, b: node("pow", a, b),
-    ast.FloorDiv: _quotient,
-    ast.Mod: lambda a, b: _subtract(a, node("mul", b, _quotient(a, b))),
-    ast.And: lambda a, b: where(a, b, ZERO),
-    ast.Or: lambda a, b: where(a, a, b),
-    ast.BitAnd: lambda a, b: where(a, where(b, ONE, ZERO), ZERO),
-    ast.BitOr: lambda a, b: where(a, ONE, where(b, ONE, ZERO)),
-}
-COMPARISONS: dict[type, tuple[Node, Node, Node]] = {
-    ast.Lt: (ONE, ZERO, ZERO),
-    ast.LtE: (ONE, ONE, ZERO),
-    ast.Eq: (ZERO, ONE, ZERO),
-    ast.NotEq: (ONE, ZERO, ONE),
-    ast.GtE: (ZERO, ONE, ONE),
-    ast.Gt: (ZERO, ZERO, ONE),
-}
 BUILTINS: dict[str, Callable[..., Node]] = {
     "abs": absolute,
     "sign": signum,
@@ -84,8 +60,8 @@ BUILTINS: dict[str, Callable[..., Node]] = {
     "min": _least,
     "max": _greatest,
     "clip": _clip,
-    "where": where,
-    "pow": OPERATORS[ast.Pow],
+    "where": lambda condition, then, otherwise: where(condition, then, otherwise),
+    "pow": lambda a, b: node("pow", a, b),
     "heaviside": _heaviside,
     "logaddexp": _logaddexp,
 }

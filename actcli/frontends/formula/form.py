@@ -2,11 +2,16 @@
 
 import ast
 from collections.abc import Callable, Iterable, Mapping
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
-from actcli import caps
 from actcli.errors import Error
 from actcli.formula.tree import Node
+from actcli.frontends.formula import builder
+from actcli.frontends.formula.limits import too_deep as too_deep
+from actcli.frontends.formula.limits import too_long as too_long
+from actcli.frontends.formula.reading import Reading
+from actcli.frontends.formula.syntax import SIGNS
 
 Part = TypeVar("Part", ast.expr, Node)
 
@@ -67,11 +72,6 @@ class LeftOut(ast.expr):
     default: ast.expr
 
 
-def check_length(text: str, limit: int, mend: str = "Shorten it.") -> None:
-    if len(text) > limit:
-        raise Error(f"it is longer than {limit:,} characters.", mend)
-
-
 def operands(part: ast.expr) -> list[ast.expr]:
     if isinstance(part, ast.Call):
         return [*part.args, *(each.value for each in part.keywords)]
@@ -90,24 +90,46 @@ def in_order(roots: Iterable[Part], below: Callable[..., list] = operands) -> li
     return list(done)
 
 
-def too_deep() -> Error:
-    return Error(f"it is nested more than {caps.FORMULA_DEPTH} deep.", "Flatten or shorten it.")
+def as_reading(lowered: Lowered | Reading) -> Reading:
+    """For the front ends that do not use the builder yet."""
+    if isinstance(lowered, Reading):
+        return lowered
+    trees: dict[ast.expr, Node] = {}
+    for part in in_order([*lowered.roots(), *filter(None, lowered.parameters.values())]):
+        trees[part] = _tree(part, [trees[operand] for operand in operands(part)], lowered)
+    return Reading(
+        trees[lowered.body],
+        lowered.variable or "x",
+        {name: trees[default] if default else None for name, default in lowered.parameters.items()},
+        lowered.name,
+        lowered.notes,
+        tuple((trees[condition], refusal) for condition, refusal in lowered.needs),
+        lowered.axes,
+    )
 
 
-def too_long() -> Error:
-    return Error(f"written out, it has more than {caps.FORMULA_STEPS:,} steps.", "Shorten it.")
-
-
-def check_size(parts: list[ast.expr], below: Callable[[ast.expr], list[ast.expr]]) -> None:
-    """The limits hold with every temporary and call written out. A cast adds no depth."""
-    depths: dict[ast.expr, int] = {}
-    steps: dict[ast.expr, int] = {}
-    for part in parts:
-        inner = below(part)
-        is_level = bool(inner) and not (isinstance(part, Made | Cast) and len(inner) == 1)
-        depths[part] = is_level + max(map(depths.__getitem__, inner), default=0)
-        steps[part] = 1 + sum(map(steps.__getitem__, inner))
-        if depths[part] > caps.FORMULA_DEPTH:
-            raise too_deep()
-        if steps[part] > caps.FORMULA_STEPS:
-            raise too_long()
+def _tree(part: ast.expr, args: list[Node], lowered: Lowered) -> Node:
+    format = getattr(part, "format", None)
+    match part:
+        case ast.Constant(value=str(name)):
+            return builder.CONSTANTS.get(name, builder.X)
+        case ast.Constant():
+            return builder.number(part.value)  # type: ignore[arg-type]
+        case ast.Name(id=name):
+            return builder.X if name == lowered.variable else builder.parameter(name)
+        case LeftOut(name=name):
+            return builder.left_out(name, args[0])
+        case Cast():
+            return builder.cast(args[0], format)
+        case Made(make=make):
+            return builder.defined_call("made", make, *args)
+        case ast.UnaryOp(op=op):
+            return builder.unary("-" if isinstance(op, ast.USub) else "not", args[0], format)
+        case ast.BinOp(op=op) | ast.BoolOp(op=op) | ast.Compare(ops=[op]):
+            return reduce(lambda a, b: builder.binary(SIGNS[type(op)], a, b, format), args)
+        case ast.IfExp():
+            return builder.where(args[0], args[1], args[2], format)
+        case ast.Call(func=ast.Name(id=name), keywords=keywords):
+            named = dict(zip((str(each.arg) for each in keywords), args[len(part.args) :]))
+            return builder.call(name, *args[: len(part.args)], keywords=named, format=format)
+    raise AssertionError(part)

@@ -1,44 +1,57 @@
-"""A plain formula is in the lowered form already, but for its numbers. So it needs no front end."""
+"""The front end for a plain formula: one expression in x, with nothing of a framework in it.
+
+It is a quick way past the Python front end, which reads every other formula.
+"""
 
 import ast
-from collections.abc import Collection
+from functools import reduce
 
-from actcli.frontends.formula.builtins import COMPARISONS, OPERATORS
-from actcli.frontends.formula.form import Lowered, in_order
+from actcli.formula.tree import Node
+from actcli.frontends.formula import builder
 from actcli.frontends.formula.names import FUNCTIONS, canonical
-from actcli.frontends.formula.syntax import Source
+from actcli.frontends.formula.reading import Reading
+from actcli.frontends.formula.syntax import SIGNS, Source
 
-_OF_FRAMEWORKS = {"inplace", "out", "approximate", "axis", "dim", None}
-
-
-def lower(source: Source, name: str | None = None, given: Collection[str] = ()) -> Lowered:
-    """Of a formula or of Python code."""
-    if is_plain(source):
-        return as_it_stands(source)
-    from actcli.frontends import python
-
-    return python.read(source, name, given)
+_FRAMEWORK_KEYWORDS = {"inplace", "out", "approximate", "axis", "dim", None}
+_NAMES = {"x": builder.X, **builder.CONSTANTS}
 
 
 def is_plain(source: Source, needs_x: bool = False) -> bool:
-    """Whether it is one expression in x, or else a number, with nothing of a framework."""
+    """Whether `read` takes it. Arithmetic on numbers alone counts too, unless it `needs_x`."""
     match source.body:
         case [ast.Expr(value=body)] if not source.is_code:
-            parts = in_order([body])
-            names = {part.id for part in parts if isinstance(part, ast.Name)}
-            is_number = not (needs_x or names or any(isinstance(part, ast.Call) for part in parts))
-            return (is_number or ("x" in names and names.isdisjoint(FUNCTIONS))) and all(
-                map(_is_plain, parts)
-            )
-    return False
+            parts = _parts(body)
+        case _:
+            return False
+    if not all(map(_is_plain, parts)):
+        return False
+    names = {part.id for part in parts if isinstance(part, ast.Name)}
+    if names:
+        return "x" in names and names.isdisjoint(FUNCTIONS)
+    return not needs_x and not any(isinstance(part, ast.Call) for part in parts)
 
 
-def as_it_stands(source: Source) -> Lowered:
-    body: ast.expr = source.body[0].value  # type: ignore[attr-defined]
-    for part in in_order([body]):
-        if isinstance(part, ast.Constant):
-            part.value = source.number(part)  # type: ignore[assignment]
-    return Lowered(body)
+def read(source: Source) -> Reading:
+    (statement,) = source.body
+    assert isinstance(statement, ast.Expr)
+    trees: dict[ast.expr, Node] = {}
+    for part in reversed(_parts(statement.value)):
+        trees[part] = _tree(part, [trees[operand] for operand in _operands(part)], source)
+    return Reading(trees[statement.value])
+
+
+def _operands(part: ast.expr) -> list[ast.expr]:
+    if isinstance(part, ast.Call):
+        return [*part.args, *(keyword.value for keyword in part.keywords)]
+    return [child for child in ast.iter_child_nodes(part) if isinstance(child, ast.expr)]
+
+
+def _parts(root: ast.expr) -> list[ast.expr]:
+    """Every part before its operands. A long sum is too deep for recursion."""
+    parts = [root]
+    for part in parts:
+        parts += _operands(part)
+    return parts
 
 
 def _is_plain(part: ast.expr) -> bool:
@@ -50,10 +63,36 @@ def _is_plain(part: ast.expr) -> bool:
         ):
             return False  # a ^ that may have been meant as either-or
         case ast.BinOp(op=op):
-            return type(op) in OPERATORS
+            return type(op) in SIGNS
         case ast.Compare(ops=ops):
-            return all(type(op) in COMPARISONS for op in ops)
+            return all(type(op) in SIGNS for op in ops)
         case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords):
             is_known = canonical(name) is not None and (name != "gelu" or len(args) < 2)
-            return is_known and _OF_FRAMEWORKS.isdisjoint(each.arg for each in keywords)
+            return is_known and _FRAMEWORK_KEYWORDS.isdisjoint(keyword.arg for keyword in keywords)
     return isinstance(part, ast.Name | ast.UnaryOp | ast.BoolOp | ast.IfExp)
+
+
+def _tree(part: ast.expr, operands: list[Node], source: Source) -> Node:
+    match part:
+        case ast.Constant():
+            return builder.number(source.number(part))
+        case ast.Name(id=name):
+            return _NAMES.get(name) or builder.parameter(name)
+        case ast.UnaryOp(op=ast.UAdd()):
+            return operands[0]
+        case ast.UnaryOp(op=op):
+            return builder.unary("-" if isinstance(op, ast.USub) else "not", operands[0])
+        case ast.BinOp(op=op) | ast.BoolOp(op=op):
+            return _chain(SIGNS[type(op)], operands)
+        case ast.Compare(ops=ops):
+            signs = [SIGNS[type(op)] for op in ops]
+            return _chain("and", list(map(builder.binary, signs, operands, operands[1:])))
+        case ast.Call(func=ast.Name(id=name), args=args, keywords=keywords):
+            named = dict(zip((str(keyword.arg) for keyword in keywords), operands[len(args) :]))
+            return builder.call(name, *(operands[: len(args)] or [builder.X]), keywords=named)
+    condition, then, otherwise = operands
+    return builder.where(condition, then, otherwise)
+
+
+def _chain(sign: str, operands: list[Node]) -> Node:
+    return reduce(lambda left, right: builder.binary(sign, left, right), operands)

@@ -7,9 +7,14 @@ from fractions import Fraction
 
 from actcli import caps
 from actcli.errors import Error, excerpt
-from actcli.frontends.formula.form import check_length, too_deep
+from actcli.frontends.formula.limits import check_length, too_deep
 
-_SIGNS = str.maketrans({"−": "-", "×": "*", "·": "*", "π": "pi", "\xa0": " ", "\f": " "})
+SIGNS: dict[type, str] = {  # the operators that the builder has
+    ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.FloorDiv: "//", ast.Mod: "%",
+    ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">",
+    ast.And: "and", ast.Or: "or", ast.BitAnd: "&", ast.BitOr: "|",
+}  # fmt: skip
+_TYPOGRAPHY = str.maketrans({"−": "-", "×": "*", "·": "*", "π": "pi", "\xa0": " ", "\f": " "})
 _TOKEN = r"""(?six)(?P<string>(?P<quote>'''|\"\"\")(?:\\.|[^\\])*?(?:(?P=quote)|\\?\Z)
         |'(?:\\.|[^\\'\n])*+'?|"(?:\\.|[^\\"\n])*+"?)
     |(?P<comment>\#[^\n]*)
@@ -19,6 +24,11 @@ _MOST_TOKENS = 2 * caps.FORMULA_STEPS  # which Python parses in a fraction of a 
 _CODE = re.compile(r"^[ \t]*(?:def|class|import|from)\s|\b(?:lambda|return)\b", re.MULTILINE)
 
 
+def is_code(text: str) -> bool:
+    """Whether it has a def, class, lambda, return or import."""
+    return bool(_CODE.search(text))
+
+
 class Source:
     """Python if it has a def, class, lambda, return or import. Else a formula, in which ^ is a power."""
 
@@ -26,7 +36,7 @@ class Source:
         check_length(text, caps.SOURCE_LENGTH)
         if len(text) > caps.FORMULA_STEPS and len(re.findall(r"\w+|[^\w\s]", text)) > _MOST_TOKENS:
             raise Error(f"it has more than {_MOST_TOKENS:,} words and signs.", "Copy the function out of it.")
-        text = text.replace("\r\n", "\n").replace("\r", "\n").translate(_SIGNS)
+        text = text.replace("\r\n", "\n").replace("\r", "\n").translate(_TYPOGRAPHY)
         if re.search(r"""[#'"]|[\d.][^\W\d]""", text):  # else the pattern need not be compiled
             text = re.sub(_TOKEN, _plain_token, text)
         self.is_code = is_code or bool(_CODE.search(text))

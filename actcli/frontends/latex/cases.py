@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from actcli.errors import Error
 from actcli.formula.tree import NO_VALUE, Node, X, absolute, expand, node, nodes, substitute
-from actcli.frontends.formula.builtins import INFINITY
+from actcli.frontends.formula.builder import INFINITY
 from actcli.frontends.formula.signs import TRUTHS
 
 RELATIONS = {sign.replace("==", "="): truths for sign, truths in TRUTHS.items()}
@@ -82,7 +82,7 @@ def piecewise(conditions: Sequence[Condition], *trees: Node) -> Node:
 
 def _is_unknown(tree: Node) -> bool:
     """A parameter that is solved for is a named constant, as pi is, and has no place among the bounds."""
-    return tree.op == "pi" and bool(tree.value)
+    return tree.op == "parameter"
 
 
 def _inside_bars(tree: Node) -> Node:

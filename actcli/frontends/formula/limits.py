@@ -1,0 +1,37 @@
+"""The limits on a function's size, which every front end shares."""
+
+from actcli import caps
+from actcli.errors import Error
+from actcli.formula.tree import Node, interpret
+
+
+def check_length(text: str, limit: int, mend: str = "Shorten it.") -> None:
+    if len(text) > limit:
+        raise Error(f"it is longer than {limit:,} characters.", mend)
+
+
+def too_deep() -> Error:
+    return Error(f"it is nested more than {caps.FORMULA_DEPTH} deep.", "Flatten or shorten it.")
+
+
+def too_long() -> Error:
+    return Error(f"written out, it has more than {caps.FORMULA_STEPS:,} steps.", "Shorten it.")
+
+
+def check_size(tree: Node) -> None:
+    """The limits hold with every temporary written out."""
+    interpret((tree,), _size)
+
+
+def _size(tree: Node, *sizes: tuple[int, int]) -> tuple[int, int]:
+    """The depth and the number of steps. A choice repeats its operands, so only the largest counts."""
+    if not sizes:
+        return 0, 1
+    depths, counts = zip(*sizes)
+    depth = max(depths) + (tree.op not in ("cast", "neg", "tie"))
+    steps = 1 + (max(counts) if tree.op in ("select", "tie") else sum(counts))
+    if depth > caps.FORMULA_DEPTH:
+        raise too_deep()
+    if steps > caps.FORMULA_STEPS:
+        raise too_long()
+    return depth, steps
