@@ -31,7 +31,10 @@ class Rows(Protocol):
 
 
 def row_blocks(rows: Rows, values: int = TASK) -> list[slice]:
-    """The split depends on the shape alone, so no result depends on the number of threads."""
+    """Slices of about `values` values that cover the rows.
+
+    They depend on the shape alone, so no result depends on the number of threads.
+    """
     count, width = rows.shape[0], rows.shape[1] if len(rows.shape) > 1 else 1
     blocks = math.ceil(count / max(values // width, 1))
     step = math.ceil(count / blocks) if count else 1  # equal blocks keep the cores equally busy
@@ -47,16 +50,20 @@ class Layout(NamedTuple):
 
 
 class Trace(NamedTuple):
+    """A named series of data: inputs `x`, and perhaps measured outputs `y` of the same shape."""
+
     name: str
     x: Rows
     y: Rows | None = None
     labels: Sequence[str] | None = None  # one per row
     text_x: bool = False  # the labels were given as x, so `x` only counts them
-    mode: str = ""  # Plotly's: "lines", "markers" or both; or "bar" or "horizontal bar"
+    # How it is drawn: Plotly's "lines", "markers" or both; "bar", "horizontal bar", "histogram" or "heatmap"
+    mode: str = ""
     stored_shape: tuple[int, ...] = ()  # if it had more than two dimensions
     layout: Layout = Layout()  # of the block that it came from
     times: Rows | None = None  # multiplies each output; of x's shape
     is_decimal: bool = False  # its numbers were text, so "0.1" may stand for a float32
+    unit_labels: Sequence[str] | None = None  # one per column of a heat map
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -84,10 +91,19 @@ class Layer(NamedTuple):
     activation: str
 
 
+class DataBlock(NamedTuple):
+    """The functions that one data block names, and the parameters that it sets."""
+
+    activations: Sequence[str]
+    settings: Mapping[str, Sequence[str]]
+
+
 class Document(NamedTuple):
+    """All that was read from some files and arrays."""
+
     traces: Sequence[Trace] = ()
     activations: Sequence[str] = ()
-    settings: Mapping[str, Sequence[str]] = {}
+    settings: Mapping[str, Sequence[str]] = {}  # each parameter's first value, in any block
     span: Span | None = None
     points: int | None = None
     derivative: int = 0
@@ -95,6 +111,7 @@ class Document(NamedTuple):
     layers: Sequence[Layer] = ()
     paths: Sequence[str] = ()  # every file that was read
     notes: Sequence[str] = ()  # what was left out or assumed, a line each
+    blocks: Sequence[DataBlock] = ()
 
 
 class Reading(NamedTuple):

@@ -10,6 +10,7 @@ from actcli.errors import Error
 
 
 def check_destination(path: str, inputs: Sequence[str]) -> None:
+    """Refuse, before any work is done, a path that cannot be written or is one of the inputs."""
     if os.path.isdir(path) or not os.path.basename(path):
         raise Error(f"{path}: this is a folder.", "Give the name of a file.")
     if not os.path.isdir(os.path.dirname(path) or "."):
@@ -30,13 +31,14 @@ def _is_same(path: str, other: str | int) -> bool:
 
 
 def _descriptor(path: str) -> int | None:
-    """One that the shell has opened on this file, perhaps to append to it."""
+    """A file descriptor that the shell has opened on this file, perhaps to append to it."""
     named = re.findall(r"/fd/(\d{1,9})$", path)
-    return next((each for each in (*map(int, named), 1, 2) if _is_same(path, each)), None)
+    return next((number for number in (*map(int, named), 1, 2) if _is_same(path, number)), None)
 
 
 @contextmanager
 def whole_or_nothing(path: str) -> Iterator[IO[bytes]]:
+    """A stream whose bytes replace the file at `path`, if the `with` block ends without an error."""
     try:
         if (descriptor := _descriptor(path)) is not None:
             with open(descriptor, "wb", closefd=False) as stream:
@@ -57,31 +59,27 @@ def whole_or_nothing(path: str) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _draft_of(target: str) -> Iterator[IO[bytes]]:
+    """A new file beside the target, which is renamed over it at the end.
+
+    Only a rename cannot stop half-way. So another hard link to the old file keeps the old content.
+    """
     draft = os.path.join(os.path.dirname(target), f".actcli-{os.urandom(6).hex()}.part")
     try:
         with open(draft, "xb") as file:
-            can_replace = _takes_after(draft, target)
+            if os.path.exists(target):
+                _copy_permissions(target, draft)
             yield file
-        if can_replace:
-            os.replace(draft, target)
-        else:
-            import shutil
-
-            shutil.copyfile(draft, target)
+        os.replace(draft, target)
     finally:
         with suppress(FileNotFoundError):
             os.remove(draft)
 
 
-def _takes_after(draft: str, target: str) -> bool:
-    """Give the draft the old file's mode and owner. False if only writing into the old file keeps them."""
-    if not os.path.exists(target):
-        return True
+def _copy_permissions(target: str, draft: str) -> None:
+    """The mode, and the group and owner as far as this user may give them."""
     old = os.stat(target)
     os.chmod(draft, old.st_mode)
-    try:
-        if hasattr(os, "chown"):
-            os.chown(draft, old.st_uid, old.st_gid)
-    except OSError:
-        return False
-    return old.st_nlink == 1
+    if hasattr(os, "chown"):
+        with suppress(OSError):
+            os.chown(draft, -1, old.st_gid)
+            os.chown(draft, old.st_uid, -1)

@@ -12,7 +12,7 @@ import numpy as np
 from actcli.data import GAP
 from actcli.errors import Error, excerpt
 from actcli.inputs.bits import bit_count, from_bits
-from actcli.inputs.numbers import number
+from actcli.inputs.numbers import nearest_float, overflows, too_large
 from actcli.wording import option
 
 _GAPS = frozenset(("", "null", "~", "none", "na", "n/a", "#n/a", "<na>", "-", "--", "–", "—"))
@@ -24,12 +24,19 @@ _DECIMAL_COMMA = r"[-+−]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?"
 _GROUPED_BY_COMMAS = r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
 _GROUPED_BY_POINTS = r"[-+−]?[1-9]\d{0,2}(\.\d{3})+"
 _GROUPED_BY_SPACES = r"[-+−]?[1-9]\d{0,2}([ \xa0\u2009\u202f'’]\d{3})+([.,]\d+)?"
+# As in tensor(-2.), np.float32(0.5), <tf.Tensor: shape=()...>, [0.5] or 0.5f
+_PRINTED_VALUE = (
+    r"(?i)\s*((\w+\.)*(\w*tensor|\w*array|b?float\d*|u?int\d+|decimal)\(\[*\s*[-+]?(\.?\d|inf|nan)"
+    r"|<tf\.tensor|\[+\s*-?\d+\.[-+\d\s.,e]*\]+\s*$|-?\d+\.\d*f\s*$)"
+)
 _EXACT_INTEGERS = 2.0**53  # float64 holds every integer below this
 
 Comma = Literal["text", "unknown", "decimal", "grouping"]
 
 
 class Kind(IntEnum):
+    """What a cell holds. From WORD on, it has no value."""
+
     NUMBER = 0
     ROUNDED = 1  # an integer that float64 does not hold
     BITS = 2  # a bit pattern, decoded
@@ -37,6 +44,7 @@ class Kind(IntEnum):
     WORD = 4
     HEXADECIMAL = 5  # with no format to decode it, or too wide for that
     OTHER_MARKS = 6  # a number, if points and commas meant something else
+    TOO_LARGE = 7  # for float64
 
 
 class OtherMarks(Error):
@@ -44,16 +52,20 @@ class OtherMarks(Error):
 
 
 class Notation(NamedTuple):
+    """How a file writes its numbers."""
+
     comma: Comma = "text"  # what a comma among digits is; only a text table may leave it open
     points_group: bool = False  # beside decimal commas, as a cell such as 1.234,5 has shown
     bits: str | None = None
-    hexadecimal_integers: bool = False  # as in YAML
+    is_data_block: bool = False  # where 0x10 is an integer, and spaces may be commas that were forgotten
 
 
 PLAIN = Notation()
 
 
 class Cells(NamedTuple):
+    """The values of many cells, with the kind and the text of each that is no plain number."""
+
     values: np.ndarray  # flat, with NaN for a word
     odd: np.ndarray  # the places of the cells that were read one by one
     kinds: np.ndarray  # of those
@@ -73,33 +85,62 @@ class Cells(NamedTuple):
 
 
 def read_cell(text: str, notation: Notation = PLAIN) -> tuple[Kind, float]:
-    """The value of a bit pattern is left to `with_odd_cells`."""
+    """A cell's kind and value. That of a bit pattern is left to `with_odd_cells`.
+
+    >>> read_cell("1.234,5", Notation("decimal"))
+    (<Kind.NUMBER: 0>, 1234.5)
+    """
     text = text.strip().lower()
     if text in _GAPS:
         return Kind.GAP, GAP
     if not _MAY_BE_NUMBER.match(text):
         return Kind.WORD, math.nan
-    if notation.comma == "decimal" and re.fullmatch(r"-?\d+,\d+", text):  # only for speed
+    if notation.comma == "decimal" and re.fullmatch(r"-?\d{1,300},\d+", text):  # only for speed
         return Kind.NUMBER, float(text.replace(",", "."))
-    if re.fullmatch(_GROUPED_BY_SPACES, text):
-        text = re.sub(r"[\s'’]", "", text)
     if re.fullmatch(_HEXADECIMAL, text):
-        if notation.bits and not int(text, 16) >> bit_count(notation.bits):
-            return Kind.BITS, math.nan
-        if notation.bits or not notation.hexadecimal_integers:
-            return Kind.HEXADECIMAL, math.nan
-        text = str(int(text, 16))
-    elif notation.comma == "decimal" and re.fullmatch(_DECIMAL_COMMA, text):
-        text = text.replace(".", "").replace(",", ".")
-    elif notation.comma == "decimal" and notation.points_group and re.fullmatch(_GROUPED_BY_POINTS, text):
-        text = text.replace(".", "")
-    elif notation.comma == "grouping" and re.fullmatch(_GROUPED_BY_COMMAS, text):
-        text = text.replace(",", "")
-    elif _has_other_marks(text, notation.comma):
-        return Kind.OTHER_MARKS, math.nan
-    if (value := number(text)) is None:
+        return _read_hexadecimal(text, notation)
+    plain = _without_grouping(text, notation)
+    return (Kind.OTHER_MARKS, math.nan) if plain is None else _read_decimal(plain)
+
+
+def _read_hexadecimal(text: str, notation: Notation) -> tuple[Kind, float]:
+    if notation.bits:
+        is_too_wide = int(text, 16) >> bit_count(notation.bits)
+        return Kind.HEXADECIMAL if is_too_wide else Kind.BITS, math.nan
+    return _read_decimal(str(int(text, 16))) if notation.is_data_block else (Kind.HEXADECIMAL, math.nan)
+
+
+def _read_decimal(text: str) -> tuple[Kind, float]:
+    value = nearest_float(text)
+    if value is None:
         return Kind.WORD, math.nan
-    return Kind.ROUNDED if re.fullmatch(_LONG_INTEGER, text) and int(text) != value else Kind.NUMBER, value
+    if overflows(text, value):
+        return Kind.TOO_LARGE, math.nan
+    is_rounded = re.fullmatch(_LONG_INTEGER, text) and int(text) != value
+    return Kind.ROUNDED if is_rounded else Kind.NUMBER, value
+
+
+def _without_grouping(text: str, notation: Notation) -> str | None:
+    """With a decimal point, and no mark between thousands. None if its marks do not fit the notation."""
+    if re.fullmatch(_GROUPED_BY_SPACES, text):
+        if notation.is_data_block and " " in text:
+            return None
+        text = re.sub(r"[\s'’]", "", text)
+    if notation.comma == "decimal":
+        if re.fullmatch(_DECIMAL_COMMA, text) or (notation.points_group and is_grouped_by_points(text)):
+            return text.replace(".", "").replace(",", ".")
+    elif notation.comma == "grouping" and re.fullmatch(_GROUPED_BY_COMMAS, text):
+        return text.replace(",", "")
+    return None if _has_other_marks(text, notation.comma) else text
+
+
+def is_grouped_by_points(text: str) -> bool:
+    return bool(re.fullmatch(_GROUPED_BY_POINTS, text))
+
+
+def is_printed_value(text: str) -> bool:
+    """Whether it is a number as a program prints it, such as tensor(0.5), and so no label."""
+    return bool(re.match(_PRINTED_VALUE, text))
 
 
 def _has_other_marks(text: str, comma: Comma) -> bool:
@@ -107,7 +148,7 @@ def _has_other_marks(text: str, comma: Comma) -> bool:
         return comma != "text" and bool(
             re.fullmatch(_DECIMAL_COMMA, text) or re.fullmatch(_GROUPED_BY_COMMAS, text)
         )
-    return comma == "decimal" and bool(re.search(r"\.\d", text)) and number(text) is not None
+    return comma == "decimal" and bool(re.search(r"\.\d", text)) and nearest_float(text) is not None
 
 
 def odd_places(values: np.ndarray) -> np.ndarray:
@@ -153,7 +194,20 @@ def _plain_floats(cells: Sequence[Any]) -> np.ndarray:
 
 
 def not_a_number(place: str, text: str, notation: Notation) -> Error:
+    """The error for a cell that should hold a number."""
     kind = read_cell(text, notation)[0]
+    if kind == Kind.TOO_LARGE:
+        return too_large(text).within(place)
+    if is_printed_value(text):
+        return Error(
+            f"{place}: {excerpt(text)} is a value as a program prints it, which may drop digits.",
+            "Write plain numbers, as float(value) or tensor.tolist() gives them.",
+        )
+    if kind == Kind.OTHER_MARKS and notation.is_data_block:
+        return Error(
+            f"{place}: {excerpt(text)} may be one number or several.",
+            "Put commas between numbers, and no spaces within one.",
+        )
     if kind == Kind.OTHER_MARKS:
         return OtherMarks(
             f"{place}: in {excerpt(text)} the mark may be decimal or may group thousands.",
@@ -172,7 +226,7 @@ def not_a_number(place: str, text: str, notation: Notation) -> Error:
 
 
 def rounding_note(place: str, texts: Iterable[str]) -> str:
-    """For cells of which some are ROUNDED. That must not make two of them equal."""
+    """The note on cells of which some are ROUNDED. Raises Error if that makes two of them equal."""
     integers = {int(text, 16 if "x" in text else 10) for text in map(str.lower, texts) if _is_long(text)}
     for low, high in pairwise(sorted(integers)):
         if float(low) == float(high):

@@ -11,7 +11,7 @@ from actcli.data import X_KIND, Document, Reading, Trace, row_blocks
 from actcli.errors import Error, excerpt, suggestion
 from actcli.inputs import listings
 from actcli.inputs.cells import Kind, bits_unused, rounding_note
-from actcli.inputs.numbers import number
+from actcli.inputs.numbers import nearest_float as number
 from actcli.inputs.tally import TableSource, Tally
 from actcli.wording import option
 

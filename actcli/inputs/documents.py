@@ -3,14 +3,20 @@
 from typing import Any
 
 from actcli import caps
-from actcli.data import Document, Layout
+from actcli.data import DataBlock, Document, Layout, Span
 from actcli.errors import Error, closest, excerpt
 from actcli.inputs.markdown import TOP_KEYS
 from actcli.inputs.markup import place_of
-from actcli.inputs.numbers import number, read_span
+from actcli.inputs.numbers import nearest_float, read_span
 from actcli.inputs.traces import TraceReader, is_absent, text_of
 
 _OTHER_KEYS = ("config", "frames", "date")  # which are no misspellings
+_EXAMPLES = {
+    "data": "[{x: [-1, 0, 1]}], with a dash before each trace if on lines of their own",
+    "activations": '[relu, "x*tanh(x)"]',
+    "set": "{beta: [0.5, 1]}",
+    "range": "[-4, 4]",
+}
 
 
 def no_block(file: str) -> Error:
@@ -18,70 +24,104 @@ def no_block(file: str) -> Error:
 
 
 def block_document(top: Any, reader: TraceReader) -> Document:
-    file = reader.file
+    """Read one data block.
+
+    Args:
+        top: the block, as YAML or JSON gave it.
+        reader: reads its traces, and collects the notes on the file.
+    """
     if not isinstance(top, dict):
-        raise no_block(file)
-    for key in top:
-        if key not in (*TOP_KEYS, *_OTHER_KEYS) and (meant := closest(key, TOP_KEYS, 0.75)):
-            raise Error(
-                f"{place_of(file, top, key)}: {excerpt(key)} is not a key.", f"Did you mean '{meant}'?"
-            )
-        if key not in TOP_KEYS and _holds_data(top[key]):
-            reader.notes.append(
-                f"{place_of(file, top, key)}: left out {excerpt(key)}, which is outside 'data'."
-            )
-    given = {key: value for key, value in top.items() if not is_absent(value) and value != []}
-
-    def wrong(key: str, example: str) -> Error:
-        return Error(
-            f"{place_of(file, top, key)}: cannot read '{key}'.", f"Write it like this: {key}: {example}"
-        )
-
-    def texts(value: Any, key: str, example: str) -> list[str]:
-        items = value if isinstance(value, list) else [value]
-        if not items or not all(text_of(item) and not isinstance(item, dict) for item in items):
-            raise wrong(key, example)
-        return [str(item) for item in items]
-
-    def count(key: str, least: int, most: int) -> int | None:
-        text = str(given.get(key, "")).lower()
-        text = {"true": "1", "false": "0"}.get(text, text)
-        if text and not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
-            raise Error(
-                f"{place_of(file, top, key)}: {key} cannot be {excerpt(text)}.",
-                f"Give a whole number from {least} to {most:,}.",
-            )
-        return int(text) if text else None
-
-    data, settings = given.get("data", []), given.get("set", {})
-    if not isinstance(data, list):
-        raise wrong("data", "[{x: [-1, 0, 1]}], with a dash before each trace if on lines of their own")
-    if not isinstance(settings, dict):
-        raise wrong("set", "{beta: [0.5, 1]}")
-    ends = texts(given["range"], "range", "[-4, 4]") if "range" in given else None
-    if ends and len(ends) != 2:
-        raise wrong("range", "[-4, 4]")
-    activations = (
-        texts(given["activations"], "activations", '[relu, "x*tanh(x)"]') if "activations" in given else []
-    )
-    layout = _layout(given.get("layout"))
+        raise no_block(reader.file)
+    _check_keys(top, reader)
+    block, layout = _Keys(top, reader.file), _layout(top.get("layout"))
+    activations, settings = block.activations(), block.settings()
+    traces = reader.traces(block.data(), _axis_type(top.get("layout"), "x"))
     document = Document(
-        [
-            trace._replace(layout=layout)
-            for trace in reader.traces(data, _axis_type(given.get("layout"), "x"))
-        ],
-        _rejoined(activations),
-        {name: texts(values, "set", "{beta: [0.5, 1]}") for name, values in settings.items()},
-        read_span(ends, place_of(file, top, "range")) if ends else None,
-        count("points", 2, caps.POINTS),
-        count("derivative", 0, 2) or 0,
-        layout,
+        traces=[trace._replace(layout=layout) for trace in traces],
+        activations=activations,
+        settings=settings,
+        span=block.span(),
+        points=block.count("points", 2, caps.POINTS),
+        derivative=block.count("derivative", 0, 2) or 0,
+        layout=layout,
+        blocks=[DataBlock(activations, settings)],
     )
-    if "network" not in given:
+    if "network" not in block.given:
         return document
     from actcli.inputs.network import with_network
 
-    return with_network(document, top, file)
+    return with_network(document, top, reader.file)
+
+
+def _check_keys(top: dict, reader: TraceReader) -> None:
+    """Refuse a misspelt key, and note an unknown one that holds numbers."""
+    for key in top:
+        if key in TOP_KEYS:
+            continue
+        place = place_of(reader.file, top, key)
+        if key not in _OTHER_KEYS and (meant := closest(key, TOP_KEYS, 0.75)):
+            raise Error(f"{place}: {excerpt(key)} is not a key.", f"Did you mean '{meant}'?")
+        if _holds_data(top[key]):
+            reader.notes.append(f"{place}: left out {excerpt(key)}, which is outside 'data'.")
+
+
+class _Keys:
+    """The values of a block's top-level keys, each checked for its form."""
+
+    def __init__(self, top: dict, file: str) -> None:
+        self.top, self.file = top, file
+        self.given = {key: value for key, value in top.items() if not is_absent(value) and value != []}
+
+    def data(self) -> list:
+        data = self.given.get("data", [])
+        if not isinstance(data, list):
+            raise self._wrong("data")
+        return data
+
+    def activations(self) -> list[str]:
+        if "activations" not in self.given:
+            return []
+        return _rejoined(self._texts(self.given["activations"], "activations"))
+
+    def settings(self) -> dict[str, list[str]]:
+        settings = self.given.get("set", {})
+        if not isinstance(settings, dict):
+            raise self._wrong("set")
+        return {name: self._texts(values, "set") for name, values in settings.items()}
+
+    def span(self) -> Span | None:
+        if "range" not in self.given:
+            return None
+        ends = self._texts(self.given["range"], "range")
+        if len(ends) != 2:
+            raise self._wrong("range")
+        return read_span(ends, self._place("range"))
+
+    def count(self, key: str, least: int, most: int) -> int | None:
+        if key not in self.given:
+            return None
+        text = str(self.given[key]).lower()
+        text = {"true": "1", "false": "0"}.get(text, text)
+        if not (text.isdecimal() and len(text) < 20 and least <= int(text) <= most):
+            raise Error(
+                f"{self._place(key)}: {key} cannot be {excerpt(text)}.",
+                f"Give a whole number from {least} to {most:,}.",
+            )
+        return int(text)
+
+    def _texts(self, value: Any, key: str) -> list[str]:
+        items = value if isinstance(value, list) else [value]
+        if not items or not all(text_of(item) and not isinstance(item, dict) for item in items):
+            raise self._wrong(key)
+        return [str(item) for item in items]
+
+    def _place(self, key: str) -> str:
+        return place_of(self.file, self.top, key)
+
+    def _wrong(self, key: str) -> Error:
+        return Error(
+            f"{self._place(key)}: cannot read '{key}'.", f"Write it like this: {key}: {_EXAMPLES[key]}"
+        )
 
 
 def _holds_data(value: Any) -> bool:
@@ -91,7 +131,7 @@ def _holds_data(value: Any) -> bool:
         return any(map(_holds_data, value.values()))
     items = value if isinstance(value, list) else []
     return any(
-        _holds_data(item) if isinstance(item, list | dict) else number(str(item)) is not None
+        _holds_data(item) if isinstance(item, list | dict) else nearest_float(str(item)) is not None
         for item in items
     )
 

@@ -5,6 +5,7 @@ every scalar but null as text, so `010` is not 8, `1e3` is a number and `no` sta
 """
 
 import json
+import math
 import re
 from collections import Counter
 from itertools import chain
@@ -14,6 +15,7 @@ import yaml
 
 from actcli import caps
 from actcli.errors import Error, excerpt
+from actcli.inputs.numbers import too_large
 
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -21,13 +23,17 @@ _INDENT = re.compile(r"^ *[\t\xa0][ \t\xa0]*", re.MULTILINE)
 # A long list of plain numbers goes through the parser as one tagged text, and not as an event for each.
 _NUMBERS = "!numbers"
 _NUMBER_LIST = re.compile(r"^([ -]*[xyz]: )\[((?:[-+\d.eE]++, ?){9,}+[-+\d.eE]++)\]$", re.MULTILINE)
+# Whole numbers, with a space after some commas and not after others, as in [0,5, 1,5] or [500, 1,000]
+_UNEVEN_LIST = r"[xyz]: \[((?:-?\d++(?:,\d++|(?:,\d{3})++)?, )++-?\d++(?:,\d++|(?:,\d{3})++)?)\]"
 
 
 class BadSyntax(Error):
-    pass
+    """The text may still be in another format."""
 
 
 class Items(list):
+    """A YAML list that knows its lines."""
+
     is_reused = False  # by an alias
 
     def __init__(self, line: int) -> None:
@@ -37,6 +43,8 @@ class Items(list):
 
 
 class Keys(dict):
+    """A YAML mapping that knows its lines."""
+
     is_reused = False
 
     def __init__(self, line: int) -> None:
@@ -45,8 +53,8 @@ class Keys(dict):
 
 
 def all_are(values: Any, kind: Any) -> bool:
-    """False if there are none."""
-    return bool(values) and all(issubclass(each, kind) for each in set(map(type, values)))
+    """Whether there are values, and all are instances of this type."""
+    return bool(values) and all(issubclass(found, kind) for found in set(map(type, values)))
 
 
 def is_flat(value: Any) -> bool:
@@ -76,20 +84,31 @@ def load_json(text: str, file: str) -> Any:
             raise ValueError(f"{excerpt(twice)} is given twice")
         return keys
 
+    def finite(written: str) -> float:
+        if math.isinf(value := float(written)):
+            raise too_large(written).within(file)
+        return value
+
+    may_overflow = re.search(r"e\+?\d{3}", text) or re.search(r"E\+?\d{3}", text)  # the hook is slow
     try:
-        top = json.loads(text, object_pairs_hook=unique)
+        top = json.loads(text, object_pairs_hook=unique, parse_float=finite if may_overflow else None)
+    except Error:
+        raise
     except ValueError as error:
         raise BadSyntax(f"{file}: {getattr(error, 'msg', error)}.", "Correct the JSON.") from None
     except RecursionError:
         raise _too_deep(file) from None
-    if text.count("[") + text.count("{") > caps.NESTING:
-        level = [[top]]
-        for _ in range(caps.NESTING + 1):
-            inside = (each.values() if type(each) is dict else each for each in level)
-            level = [each for each in chain.from_iterable(inside) if type(each) in (list, dict)]
-        if level:
-            raise _too_deep(file)
+    if text.count("[") + text.count("{") > caps.NESTING and _is_too_deep(top):
+        raise _too_deep(file)
     return top
+
+
+def _is_too_deep(top: Any) -> bool:
+    level = [[top]]
+    for _ in range(caps.NESTING + 1):
+        contents = (owner.values() if type(owner) is dict else owner for owner in level)
+        level = [value for value in chain.from_iterable(contents) if type(value) in (list, dict)]
+    return bool(level)
 
 
 def _too_deep(place: str) -> Error:
@@ -100,27 +119,39 @@ def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
     """Every document in the text."""
     if "\t" in text or "\xa0" in text:
         text = _INDENT.sub(lambda blank: blank[0].replace("\t", "  ").replace("\xa0", " "), text)
+    _refuse_commas_in_numbers(text, file, first_line)
     text = _NUMBER_LIST.sub(rf"\1{_NUMBERS} '\2'", text)
     try:
         return _Composer(text, file, first_line).documents()
     except yaml.MarkedYAMLError as error:
-        if "nesting" in (error.problem or ""):
-            raise _too_deep(file) from None
-        unclosed = error.context_mark and re.search("flow|quoted", error.context or "")
-        mark = error.context_mark if unclosed else error.problem_mark
-        mend = (
-            "Close the bracket or quote that opens there."
-            if unclosed
-            else "Check the indentation and colons."
-        )
-        raise BadSyntax(
-            f"{file}, line {(mark.line if mark else 0) + first_line}: {error.problem}.", mend
-        ) from None
+        raise _syntax_error(error, file, first_line) from None
     except yaml.YAMLError:
         raise BadSyntax(f"{file}: it holds control characters.", "Save it as plain UTF-8 text.") from None
 
 
+def _refuse_commas_in_numbers(text: str, file: str, first_line: int) -> None:
+    for match in re.finditer(_UNEVEN_LIST, text):
+        joined = [item for item in match[1].split(", ") if "," in item]
+        if len(joined) > 1 or re.search(r"-0,\d|\d,0\d", match[1]):
+            line = first_line + text.count("\n", 0, match.start())
+            raise Error(
+                f"{file}, line {line}: {excerpt(joined[0])} may be one number or two.",
+                "Write decimal points and no grouping, and a space after every comma.",
+            )
+
+
+def _syntax_error(error: yaml.MarkedYAMLError, file: str, first_line: int) -> Error:
+    if "nesting" in (error.problem or ""):
+        return _too_deep(file)
+    mark, mend = error.problem_mark, "Check the indentation and colons."
+    if error.context_mark and re.search("flow|quoted", error.context or ""):
+        mark, mend = error.context_mark, "Close the bracket or quote that opens there."
+    return BadSyntax(f"{file}, line {(mark.line if mark else 0) + first_line}: {error.problem}.", mend)
+
+
 class _Composer:
+    """Builds lists and mappings from the parser's events, within the limits on nesting and aliases."""
+
     def __init__(self, text: str, file: str, first_line: int) -> None:
         self.next = _LOADER(text).get_event
         self.file, self.first_line = file, first_line
@@ -151,16 +182,19 @@ class _Composer:
             )
         before = self.values
         self.values += 1
-        if isinstance(event, yaml.ScalarEvent):
-            value: Any = None if event.value in _NULLS and not event.style else event.value
-        elif depth >= caps.NESTING:
-            raise _too_deep(self._place(event))
-        else:
-            compose = self._items if isinstance(event, yaml.SequenceStartEvent) else self._keys
-            value = compose(event.start_mark.line + self.first_line, depth + 1)
+        value = self._scalar(event) if isinstance(event, yaml.ScalarEvent) else self._container(event, depth)
         if event.anchor:
             self.anchors[event.anchor] = value, self.values - before
         return value
+
+    def _scalar(self, event: Any) -> str | None:
+        return None if event.value in _NULLS and not event.style else event.value
+
+    def _container(self, event: Any, depth: int) -> Items | Keys:
+        if depth >= caps.NESTING:
+            raise _too_deep(self._place(event))
+        compose = self._items if isinstance(event, yaml.SequenceStartEvent) else self._keys
+        return compose(event.start_mark.line + self.first_line, depth + 1)
 
     def _numbers(self, event: Any) -> Items:
         items = Items(event.start_mark.line + self.first_line)

@@ -15,7 +15,30 @@ _STRAY_UNDERSCORE = r"_(?!\d{3}(?!\d))"  # Python would read the name 1_2 as 12
 
 
 def number(text: str) -> float | None:
-    """None for a word or a gap."""
+    """A typed number, or None if it is none. Raises Error if float64 cannot hold it.
+
+    >>> number("-1.5D+03"), number(".inf"), number("cat")
+    (-1500.0, inf, None)
+    """
+    value = nearest_float(text)
+    if value is not None and overflows(text, value):
+        raise too_large(text)
+    return value
+
+
+def overflows(text: str, value: float) -> bool:
+    return math.isinf(value) and "inf" not in text.lower()
+
+
+def too_large(text: str) -> Error:
+    return Error(
+        f"{excerpt(text.strip(), 30)} is too large for float64, which ends at 1.8e308.",
+        "Use a smaller number, or write inf.",
+    )
+
+
+def nearest_float(text: str) -> float | None:
+    """None for a word or a gap. A number that is too large becomes infinite."""
     with suppress(ValueError):
         if "_" not in text:
             return float(text)
@@ -24,14 +47,18 @@ def number(text: str) -> float | None:
         if "0x" in text and "p" in text:
             return float.fromhex(text)
         return None if re.search(_STRAY_UNDERSCORE, text) else float(re.sub(_FORTRAN_EXPONENT, "e", text))
-    except (ValueError, OverflowError):
+    except OverflowError:
+        return math.inf
+    except ValueError:
         return None
 
 
 def read_span(ends: Sequence[str], place: str) -> Span:
+    """The exact ends of a range, from their two texts."""
+
     def end(text: str) -> End:
         try:
-            value = number(text)
+            value = nearest_float(text)
             return value if value is not None and "inf" in text.lower() else decimal(text)
         except ValueError:
             raise Error(f"{place}: {excerpt(text)} is not a number.", "Give two, such as -5 and 5.") from None

@@ -1,7 +1,7 @@
 """From Plotly traces, as lists and dicts, to Traces."""
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from actcli.inputs.cells import (
     PLAIN,
     Kind,
     Notation,
+    is_printed_value,
     not_a_number,
     read_cell,
     read_cells,
@@ -19,7 +20,10 @@ from actcli.inputs.cells import (
 from actcli.inputs.markup import is_flat, is_quoted, place_of
 
 Labels = list[str] | None
-_CURVES = ("", "scatter", "scattergl", "bar")
+# Plotly's types of trace. It draws the misspellings "line" and "lines" as scatter.
+_CURVES = ("", "scatter", "scattergl", "line", "lines", "bar")
+_SAMPLES = ("box", "violin", "histogram")
+_GRIDS = ("heatmap", "heatmapgl", "contour", "surface")
 
 
 def is_absent(value: Any) -> bool:
@@ -40,67 +44,128 @@ def read_numbers(owner: dict, key: str, file: str) -> np.ndarray:
     return TraceReader(file, None).array(owner, key)
 
 
+class _Given(NamedTuple):
+    """A trace as the file gives it. Its keys may be in either letter case."""
+
+    fields: dict
+    keys: dict[str, str]  # from lower case to the file's spelling, for those that have a value
+    place: str
+
+    def get(self, key: str) -> Any:
+        return self.fields.get(self.keys.get(key))
+
+    def text(self, key: str) -> str:
+        return text_of(self.get(key))
+
+    @property
+    def name(self) -> str:
+        return self.text("name")
+
+    @property
+    def kind(self) -> str:
+        return self.text("type").lower()
+
+
+def _given_trace(fields: Any, place: str) -> _Given:
+    if not isinstance(fields, dict):
+        raise Error(f"{place}: {excerpt(fields, 30)} is no trace.", "Write each as '- x: [1, 2, 3]'.")
+    present = [key for key, value in fields.items() if not is_absent(value)]
+    keys = {key.lower(): key for key in present}
+    if len(keys) < len(present):
+        raise Error(f"{place}: a key is given twice, in different letter case.", "Remove one.")
+    return _Given(fields, keys, place)
+
+
 class TraceReader:
-    """Keeps the notes on one file, and whether it had bit patterns."""
+    """Reads the traces of one file, and keeps the notes on them and whether they had bit patterns."""
 
     def __init__(self, file: str, bits: str | None) -> None:
-        self.file, self.notation = file, Notation(bits=bits, hexadecimal_integers=True)
+        self.file, self.notation = file, Notation(bits=bits, is_data_block=True)
         self.notes: list[str] = []
         self.has_bits = False
 
     def traces(self, data: list, x_type: str = "") -> list[Trace]:
         """`x_type` is the type of the layout's x axis."""
-        places = (f"{place_of(self.file, data, i)}, trace {i + 1}" for i in range(len(data)))
-        return [trace for given, place in zip(data, places) if (trace := self._trace(given, place, x_type))]
-
-    def _trace(self, given: Any, place: str, x_type: str) -> Trace | None:
-        if not isinstance(given, dict):
-            raise Error(f"{place}: {excerpt(given, 30)} is no trace.", "Write each as '- x: [1, 2, 3]'.")
-        keys = {key.lower(): key for key, value in given.items() if not is_absent(value)}
-        if len(keys) < sum(not is_absent(value) for value in given.values()):
-            raise Error(f"{place}: a key is given twice, in different letter case.", "Remove one.")
-        name, mode, kind = (text_of(given.get(keys.get(key))) for key in ("name", "mode", "type"))
-        if "z" in keys:
-            if (z := self.array(given, keys["z"])).ndim == 2:
-                return Trace(name, z)
-            self.notes.append(f"{place}: left out z, which is no matrix.")
-        across, up = "xy"
-        if kind == "bar":
-            mode = "horizontal bar" if given.get("orientation") == "h" else "bar"
-            across, up = "yx" if mode != "bar" else "xy"
-        if up not in keys and across not in keys:
-            if kind in _CURVES:
-                raise Error(f"{place}: the trace has neither x nor y.", "Add x: [1, 2, 3].")
-            self.notes.append(f"{place}: left out this {excerpt(kind)} trace, which has neither x nor y.")
-            return None
-        if up not in keys:
-            x = self.array(given, keys[across])
-            return Trace(name, x, None, _point_labels(given, len(x)), mode=mode)
-        y, labels = self.array(given, keys[up]), None
-        x = np.arange(float(len(y)))
-        if across not in keys:
-            with np.errstate(all="ignore"):
-                x = self._scalar(given, f"{across}0", 0) + self._scalar(given, f"d{across}", 1) * x
-        else:
-            x, labels = self._inputs(given, keys[across], kind == "bar", x_type if across == "x" else "")
-        if x.shape != y.shape:
-            sizes = [" by ".join(map(str, each.shape)) for each in (x, y)]
-            raise Error(
-                f"{place}: {across} has {sizes[0]} values and {up} has {sizes[1]}.", "Make them equal."
+        traces = []
+        for i, given in enumerate(data):
+            traces += self._read(
+                _given_trace(given, f"{place_of(self.file, data, i)}, trace {i + 1}"), x_type
             )
-        return Trace(name, x, y, labels or _point_labels(given, len(x)), text_x=bool(labels), mode=mode)
+        return traces
 
-    def _inputs(self, owner: dict, key: str, is_bar: bool, axis_type: str) -> tuple[np.ndarray, Labels]:
+    def _read(self, given: _Given, x_type: str) -> list[Trace]:
+        """Empty if the trace is left out, which a note then says."""
+        if "z" in given.keys and given.kind in (*_CURVES, *_GRIDS, "scatter3d"):
+            z = self._axis(given, "z")
+            if z.ndim == 2:
+                return [_heat_map(given, z) if given.kind in _GRIDS else Trace(given.name, z)]
+            if given.kind not in _GRIDS:
+                self.notes.append(f"{given.place}: left out z, which is no matrix.")
+                return [self._curve(given, x_type)]
+        if given.kind in _CURVES:
+            return [self._curve(given, x_type)]
+        traces = self._samples(given) if given.kind in _SAMPLES else []
+        if not traces:
+            has_axis = "x" in given.keys or "y" in given.keys
+            why = "holds no curve, samples or matrix" if has_axis else "has neither x nor y"
+            self.notes.append(f"{given.place}: left out this {excerpt(given.kind)} trace, which {why}.")
+        return traces
+
+    def _samples(self, given: _Given) -> list[Trace]:
+        """The values of a box, violin or histogram, as a trace for each group. Their order means nothing."""
+        axes = [axis for axis in "yx" if axis in given.keys]
+        if given.text("orientation") == "h":
+            axes.reverse()
+        is_weighted = given.kind == "histogram" and len(axes) == 2
+        if not axes or is_weighted or "median" in given.keys or self._holds_words(given.get(axes[0])):
+            return []
+        values = self._axis(given, axes[0])
+        groups = _labels(given.get(axes[-1]), len(values)) if len(axes) == 2 else None
+        return _grouped(Trace(given.name, values, mode="histogram"), groups)
+
+    def _holds_words(self, items: Any) -> bool:
+        return is_flat(items) and read_cells(items, self.notation).is_text
+
+    def _curve(self, given: _Given, x_type: str) -> Trace:
+        mode = _mode(given)
+        across, up = ("y", "x") if mode == "horizontal bar" else ("x", "y")
+        if up not in given.keys:
+            if across not in given.keys:
+                raise Error(f"{given.place}: the trace has neither x nor y.", "Add x: [1, 2, 3].")
+            x = self._axis(given, across)
+            return Trace(given.name, x, None, _labels(given.get("text"), len(x)), mode=mode)
+        y = self._axis(given, up)
+        if across in given.keys:
+            x, categories = self._inputs(given, across, x_type if across == "x" else "")
+        else:
+            start, step = (
+                self._scalar(given.fields, f"{across}0", 0),
+                self._scalar(given.fields, f"d{across}", 1),
+            )
+            with np.errstate(all="ignore"):
+                x, categories = start + step * np.arange(float(len(y))), None
+        if x.shape != y.shape:
+            sizes = [" by ".join(map(str, values.shape)) for values in (x, y)]
+            raise Error(
+                f"{given.place}: {across} has {sizes[0]} values and {up} has {sizes[1]}.", "Make them equal."
+            )
+        labels = categories or _labels(given.get("text"), len(x))
+        return Trace(given.name, x, y, labels, text_x=bool(categories), mode=mode)
+
+    def _inputs(self, given: _Given, axis: str, axis_type: str) -> tuple[np.ndarray, Labels]:
         """An x holds labels if it is mostly words, if its axis has categories, or if bars quote it."""
-        items = owner[key]
-        if is_flat(items):
-            is_declared = axis_type == "category" or (is_bar and axis_type in ("", "-") and is_quoted(items))
-            cells = read_cells(items, self.notation)
-            if is_declared or (len(cells.odd) and cells.is_text):
-                return np.arange(float(len(items))), list(map(label_of, items))
-            if not len(cells.odd):
-                return cells.values, None
-        return self.array(owner, key), None
+        items = given.get(axis)
+        if not is_flat(items):
+            return self._axis(given, axis), None
+        is_quoted_by_bars = given.kind == "bar" and axis_type in ("", "-") and is_quoted(items)
+        cells = read_cells(items, self.notation)
+        has_words = cells.is_text and not is_printed_value(cells.texts[cells.words[0]])
+        if axis_type == "category" or is_quoted_by_bars or has_words:
+            return np.arange(float(len(items))), list(map(label_of, items))
+        return self._axis(given, axis) if len(cells.odd) else cells.values, None
+
+    def _axis(self, given: _Given, axis: str) -> np.ndarray:
+        return self.array(given.fields, given.keys[axis])
 
     def array(self, owner: dict, key: str) -> np.ndarray:
         """A list of numbers, a matrix, or a base64 typed array."""
@@ -115,17 +180,19 @@ class TraceReader:
             raise Error(f"{place}: {key} is not a list.", f"Write {key}: [1, 2, 3].")
         if not value or value[0] == []:
             raise Error(f"{place}: {key} is empty.", "Give it some numbers.")
-        if not isinstance(value[0], list):
-            return self._numbers(value, key)
-        for i, row in enumerate(value):
-            if not isinstance(row, list) or len(row) != len(value[0]):
+        return self._matrix(value, key) if isinstance(value[0], list) else self._numbers(value, key)
+
+    def _matrix(self, rows: list, key: str) -> np.ndarray:
+        width = len(rows[0])
+        for i, row in enumerate(rows):
+            if not isinstance(row, list) or len(row) != width:
                 count = len(row) if isinstance(row, list) else 1
                 raise Error(
-                    f"{place_of(self.file, value, i)}: the matrix {key} is ragged: row {i + 1} has {count} "
-                    f"values and row 1 has {len(value[0])}.",
+                    f"{place_of(self.file, rows, i)}: the matrix {key} is ragged: row {i + 1} has {count} "
+                    f"values and row 1 has {width}.",
                     "Make the rows equally long.",
                 )
-        return self._numbers(value, key, len(value[0])).reshape(len(value), -1)
+        return self._numbers(rows, key, width).reshape(len(rows), -1)
 
     def _numbers(self, items: list, key: str, width: int = 0) -> np.ndarray:
         """`width` is that of the rows, if the items are rows."""
@@ -155,9 +222,35 @@ class TraceReader:
         return default if kind == Kind.GAP else value
 
 
-def _point_labels(given: dict, count: int) -> Labels:
-    text = given.get("text")
-    return list(map(label_of, text)) if isinstance(text, list) and len(text) == count else None
+def _mode(given: _Given) -> str:
+    if given.kind != "bar":
+        return given.text("mode")
+    return "horizontal bar" if given.text("orientation") == "h" else "bar"
+
+
+def _labels(items: Any, count: int) -> Labels:
+    """None unless the items are a list of this length."""
+    if isinstance(items, dict) and "bdata" in items:
+        items = _typed_array(items, "a trace's axis").tolist()
+    return list(map(label_of, items)) if isinstance(items, list) and len(items) == count else None
+
+
+def _heat_map(given: _Given, z: np.ndarray) -> Trace:
+    if given.text("transpose").lower() == "true":
+        z = np.ascontiguousarray(z.T)
+    rows, columns = _labels(given.get("y"), z.shape[0]), _labels(given.get("x"), z.shape[1])
+    return Trace(given.name, z, None, rows, mode="heatmap", unit_labels=columns)
+
+
+def _grouped(samples: Trace, groups: Labels) -> list[Trace]:
+    """A trace for each group that the samples belong to."""
+    rows: dict[str, list[int]] = {}
+    for row, group in enumerate(groups or ()):
+        rows.setdefault(group, []).append(row)
+    if len(rows) < 2:
+        return [samples]
+    prefix = f"{samples.name}: " if samples.name else ""
+    return [samples._replace(name=prefix + group, x=samples.x[:][own]) for group, own in rows.items()]
 
 
 def _typed_array(spec: dict, place: str) -> np.ndarray:

@@ -193,9 +193,9 @@ def test_a_read_only_file_is_refused_and_a_replaced_one_keeps_what_it_had(run):
         before = os.stat("out.csv")
         assert run("eval", "relu", "--x", links, "-o", "out.csv").status == 0
         after = os.stat("out.csv")
-        assert (after.st_mode, after.st_uid, after.st_nlink) == (before.st_mode, before.st_uid, links)
+        assert (after.st_mode, after.st_uid, after.st_nlink) == (before.st_mode, before.st_uid, 1)
         os.link("out.csv", f"link{links}.csv")
-    assert Path("link1.csv").read_text() == "x,relu\n2.0,2.0\n"
+    assert Path("link1.csv").read_text() == "x,relu\n1.0,1.0\n"  # another name keeps the old file, whole
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a device that is always full")
