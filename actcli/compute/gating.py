@@ -10,7 +10,6 @@ from actcli.formula.floats.formats import Format
 from actcli.formula.tree import Node, const, fold
 
 Results = list[list[np.ndarray]]  # for each function, its value and derivatives
-_ERROR = 2e-12
 
 
 def multiplied(
@@ -31,11 +30,6 @@ def multiplied(
     return [products[start : start + count] for start in range(0, len(products), count)]
 
 
-def may_round_otherwise(values: np.ndarray, rounding: Format) -> np.ndarray:
-    """Where 12 digits do not settle the rounding."""
-    return rounding.round(values * (1 - _ERROR)) != rounding.round(values * (1 + _ERROR))
-
-
 def _product(
     tree: Node, values: np.ndarray, x: np.ndarray, factors: np.ndarray, rounding: Format | None
 ) -> np.ndarray:
@@ -43,7 +37,7 @@ def _product(
     products = values * factors
     doubtful = np.isinf(values) | ((abs(factors) > 100) & (abs(values) < 1e-297))  # it may be back in range
     if rounding:
-        doubtful |= may_round_otherwise(products, rounding)
+        doubtful |= rounding.may_round_otherwise(products)
         products = rounding.round(products)
     if doubtful.any():
         from actcli.formula.floats.settle import settle

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from actcli.compute.vectors import evaluate_vector
 from actcli.data import TASK, Trace, row_blocks
 from actcli.errors import Error
 from actcli.formula.derivative import derivatives
@@ -88,6 +89,10 @@ class Evaluator:
         self._steps = _stepwise(self.trees, precision) if self.stepwise else None
         self._missing: Counter[tuple[str, str]] | None = Counter() if explains else None
 
+    @property
+    def labels(self) -> list[str]:
+        return [function.label for function in self.functions]
+
     def blocks(self, trace: Trace, values: int = TASK) -> list[slice]:
         """Shorter for many outputs, so that memory does not grow with a sweep."""
         if self.has_vector and not trace.is_matrix:
@@ -143,7 +148,7 @@ class Evaluator:
             slopes[undefined] = np.nan
 
     def _causes(self, function: Function, x: np.ndarray, values: np.ndarray) -> list[tuple[str, np.ndarray]]:
-        dtype, inner = self.precision.dtype, self.precision.inner
+        dtype = self.precision.dtype
         true = evaluate((function.tree,), x)[0] if dtype else values
         undecided = is_undecided(values) | is_undecided(true)
         lacking = np.isnan(true) & ~undecided
@@ -153,20 +158,36 @@ class Evaluator:
             ("at infinity, with no limit established", lacking & np.isinf(x)),
         ]
         if dtype:
-            cause = "on which a step overflows or is undefined" if self.stepwise else "whose result overflows"
-            causes.append((f"{cause} in {(inner or dtype).name}", ~(lacking | undecided)))
+            causes.append((self._rounding_cause(), ~(lacking | undecided)))
         return causes
 
-    def _vector(self, function: VectorFunction, x: np.ndarray) -> list[np.ndarray]:
-        from actcli.compute.vectors import evaluate_vector
+    def _rounding_cause(self) -> str:
+        """Why a result is NaN in the format, though the real function has a value."""
+        rounding = self.precision.inner or self.precision.dtype
+        assert rounding
+        cause = "on which a step overflows or is undefined" if self.stepwise else "whose result overflows"
+        return f"{cause} in {rounding.name}"
 
+    def _vector(self, function: VectorFunction, x: np.ndarray) -> list[np.ndarray]:
         rows = x.reshape(-1, x.shape[-1] if x.ndim else 1)
         results = evaluate_vector(function, rows, self.order, self.precision.rounding)
-        if np.isnan(results[0][:, 0]).any():
+        if function.written and self.stepwise:
+            results[0] = self._as_written(function.written, rows)
+            lost = np.isnan(results[0]) & ~np.isnan(rows).any(axis=1, keepdims=True)
+            self._note(function.label, self._rounding_cause(), lost)
+        elif np.isnan(results[0][:, 0]).any():
             cause = "in a fully masked row" + (", or one outside the domain" if function.inner else "")
             lost = np.isnan(results[0]) & ~np.isnan(rows).any(axis=1, keepdims=True)
             self._note(function.label, cause, lost)
-        return [each.reshape(x.shape) for each in results]
+        return [values.reshape(x.shape) for values in results]
+
+    def _as_written(self, typed: Node, rows: np.ndarray) -> np.ndarray:
+        """A softmax that was written out is rounded step by step, so it overflows where the code does."""
+        from actcli.formula.floats.stepwise import Stepwise
+
+        assert self.precision.dtype
+        steps = Stepwise((typed,), self.precision.dtype, self.precision.inner, row_length=rows.shape[1])
+        return np.add(steps(rows.ravel())[0], 0.0, dtype=np.float64).reshape(rows.shape)
 
     def _note(self, label: str, cause: str, mask: np.ndarray) -> None:
         if self._missing is not None and (count := np.count_nonzero(mask)):

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from actcli.compute.gating import may_round_otherwise
 from actcli.errors import Error
 from actcli.formula.derivative import derivatives
 from actcli.formula.floats.evaluate import evaluate
@@ -46,7 +45,7 @@ def evaluate_vector(
             doubtful |= is_unsure
         if rounding:
             for each in results:
-                doubtful |= may_round_otherwise(each, rounding).any(axis=1) | (rounding is FLOAT64)
+                doubtful |= rounding.may_round_otherwise(each).any(axis=1) | (rounding is FLOAT64)
             results = [rounding.round(each) for each in results]
     invalid = ~(peak > -np.inf)  # a NaN, or every logit masked
     for row in () if output.is_exact else np.flatnonzero(doubtful & ~invalid):

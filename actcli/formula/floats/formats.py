@@ -45,6 +45,10 @@ class Format(NamedTuple):
             rounded = np.ldexp(np.rint(np.ldexp(values, -exponent)), exponent).astype(np.float64)
             return np.where(abs(rounded) > self.largest, rounded * self.overflow, rounded)
 
+    def may_round_otherwise(self, values: np.ndarray) -> np.ndarray:
+        """Where values that are right to 12 digits are too near a midpoint to settle the rounding."""
+        return self.round(values * (1 - 2e-12)) != self.round(values * (1 + 2e-12))
+
     def restored(self, values: np.ndarray) -> np.ndarray:
         """Floats that are the shortest decimal of one of this format, as a CSV has them, become that one."""
         rounded = self.round(values)

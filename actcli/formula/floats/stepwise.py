@@ -16,12 +16,14 @@ from typing import NamedTuple
 import numpy as np
 
 from actcli.formula.floats.arrays import plain_choice
-from actcli.formula.floats.formats import AT_LEAST_FLOAT32, FLOAT32, FORMATS, Format
+from actcli.formula.floats.formats import AT_LEAST_FLOAT32, FLOAT32, FLOAT64, FORMATS, Format
 from actcli.formula.floats.rounded import fused, named, power
 from actcli.formula.primitives import PRIMITIVES
 from actcli.formula.tree import ONE, ZERO, Node, X, elementary, expand, interpret, node, schedule
 
 Step = Callable[..., np.ndarray]
+_REDUCTIONS: dict[str, Step] = {"sum": np.sum, "max": np.max}
+_BASIC: dict[str, np.ufunc] = {"add": np.add, "mul": np.multiply, "div": np.divide}
 
 
 class Scheduled(NamedTuple):
@@ -32,10 +34,19 @@ class Scheduled(NamedTuple):
 
 
 class Stepwise:
-    """Made once for its trees, and then called on blocks, from any thread."""
+    """Made once for its trees, and then called on blocks, from any thread.
 
-    def __init__(self, typed: tuple[Node, ...], dtype: Format, inner: Format | None = None) -> None:
-        self.dtype, self.inner = dtype, inner or dtype
+    Args:
+        typed: the trees, as typed.
+        dtype: the format of the input and of the results.
+        inner: the format of the steps that name none, if it is not `dtype`.
+        row_length: for trees with a sum or a max, which work along each run of so many inputs.
+    """
+
+    def __init__(
+        self, typed: tuple[Node, ...], dtype: Format, inner: Format | None = None, row_length: int = 1
+    ) -> None:
+        self.dtype, self.inner, self.row_length = dtype, inner or dtype, row_length
         self.roots = tuple(interpret(typed, _plainer))
         self.constants: dict[Node, np.ndarray] = {}
         self.steps: list[Scheduled] = []
@@ -63,7 +74,7 @@ class Stepwise:
                 for arg in spent:
                     del values[arg]
             results = [self._converter(root, self.dtype)(values[root]) for root in self.roots]
-        return [each if each.shape == x.shape else np.full(x.shape, each[0]) for each in results]
+        return [y if y.shape == x.shape else np.full(x.shape, y[0]) for y in results]
 
     def _target(self, tree: Node) -> Format:
         if tree.format == AT_LEAST_FLOAT32:
@@ -83,13 +94,24 @@ class Stepwise:
 
     def _step(self, tree: Node) -> Step:
         target = self._target(tree)
-        operation = _operation(tree, target)
+        if tree.op in _REDUCTIONS:
+            operation: Step = partial(self._along_rows, _REDUCTIONS[tree.op], target)
+        else:
+            operation = _operation(tree, target)
         if tree.op in ("x", "neg", "floor", "tie", "select") and not tree.format:
             return operation
         if tree.op == "select":
             return lambda *args: target.store(operation(*args))
         converters = [self._converter(arg, target) for arg in tree.args]
         return lambda *args: operation(*[convert(arg) for convert, arg in zip(converters, args)])
+
+    def _along_rows(self, reduction: Step, target: Format, values: np.ndarray) -> np.ndarray:
+        """A row's sum is one library call, so it is added up with more digits and rounded once."""
+        if values.size == 1:  # a constant
+            values = values.repeat(self.row_length)
+        wide = values.reshape(-1, self.row_length).astype(np.longdouble if target is FLOAT64 else np.float64)
+        results = target.store(reduction(wide, axis=1))
+        return results if results.size == 1 else results.repeat(self.row_length)
 
 
 def named_body(tree: Node) -> Node | None:
@@ -110,12 +132,8 @@ def _operation(tree: Node, target: Format) -> Step:
             return np.negative
         case "floor":
             return np.floor
-        case "add":
-            return _basic(np.add, target)
-        case "mul":
-            return _basic(np.multiply, target)
-        case "div":
-            return _basic(np.divide, target)
+        case "add" | "mul" | "div":
+            return _basic(_BASIC[tree.op], target)
         case "pow":
             return partial(power, rounding=target)
         case "fma":
@@ -123,8 +141,11 @@ def _operation(tree: Node, target: Format) -> Step:
         case "select":
             return _choice(tree)
         case op:
-            body = named_body(tree) or node(elementary(op), X)
-            return _basic(np.sqrt, target) if body is node("sqrt", X) else named(body, target)
+            return _named(named_body(tree) or node(elementary(op), X), target)
+
+
+def _named(body: Node, target: Format) -> Step:
+    return _basic(np.sqrt, target) if body is node("sqrt", X) else named(body, target)
 
 
 def _basic(operator: np.ufunc, target: Format) -> Step:
