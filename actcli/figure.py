@@ -1,7 +1,7 @@
 """The description of a figure, from which every back end draws."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -57,6 +57,7 @@ class Panel(NamedTuple):
     keeps_axes: bool = False  # it shows the others' inputs, so the user's axis options are not for it
     remark: str = ""  # under the panel: what it leaves out
     y_linear_below: float | None = None  # on a symlog y axis, in place of a size that suits the values
+    is_derivative: bool = False  # of the panel before it, whose y label would be wrong here
 
     def scale(self, axis: Axis) -> Scale:
         return self.x_scale if axis == "x" else self.y_scale
@@ -70,6 +71,15 @@ class Panel(NamedTuple):
             *(each.label for each in (*self.series, self.shade, self.heat) if each),
             *((*self.heat.row_names, *self.heat.column_names) if self.heat else ()),
         ]
+
+    def with_texts(self, change: Callable[[str], str]) -> "Panel":
+        """With its title and its labels changed."""
+        return self._replace(
+            series=[series._replace(label=change(series.label)) for series in self.series],
+            title=change(self.title),
+            x_label=change(self.x_label),
+            y_label=change(self.y_label),
+        )
 
     def shows(self, series: Series) -> bool:
         lo, hi = self.x_limits or (-np.inf, np.inf)
@@ -89,6 +99,8 @@ class View(NamedTuple):
     log_x: bool = False
     log_y: bool = False
     given: tuple[str, ...] = ()  # the keywords that were used, so that one with no effect can be named
+    x_label: str | None = None  # in place of each panel's own
+    y_label: str | None = None
 
 
 class Figure(NamedTuple):
@@ -102,13 +114,26 @@ class Figure(NamedTuple):
 
     def as_viewed(self) -> list[Panel]:
         """The panels, with what the user asked for laid over each."""
-        return [
-            panel if panel.heat or panel.keeps_axes else _viewed(panel, self.view) for panel in self.panels
-        ]
+        panels = [_named(panel, self.view) for panel in self.panels]
+        return [panel if panel.heat or panel.keeps_axes else _viewed(panel, self.view) for panel in panels]
+
+    def all_text(self) -> str:
+        return "".join([self.view.title, *(text for panel in self.as_viewed() for text in panel.texts())])
 
     @property
     def is_empty(self) -> bool:
         return not any(panel.heat or any(map(panel.shows, panel.series)) for panel in self.as_viewed())
+
+
+def _named(panel: Panel, view: View) -> Panel:
+    """The user names the axes as they are drawn: x along the bottom, and y up the side."""
+    x_label, y_label = (view.y_label, view.x_label) if panel.horizontal else (view.x_label, view.y_label)
+    if panel.keeps_axes or panel.is_derivative:
+        y_label = None
+    return panel._replace(
+        x_label=panel.x_label if x_label is None else x_label,
+        y_label=panel.y_label if y_label is None else y_label,
+    )
 
 
 def _viewed(panel: Panel, view: View) -> Panel:

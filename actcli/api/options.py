@@ -44,6 +44,8 @@ class GridOptions(InputOptions, total=False):
 
 class ViewOptions(TypedDict, total=False):
     title: str | None
+    xlabel: str | None
+    ylabel: str | None
     size: tuple[float, float] | None
     dpi: int | None
     ylim: tuple[float, float] | None

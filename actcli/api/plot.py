@@ -7,6 +7,7 @@ import numpy as np
 
 from actcli import caps
 from actcli.api.options import SATURATION, GridAndViewOptions, bounded, known
+from actcli.api.question import question
 from actcli.api.request import Request, read_request
 from actcli.api.results import Answer
 from actcli.api.subjects import Subject
@@ -39,17 +40,18 @@ def plot(
     from actcli.render import paper
 
     found = sketch(*subjects, grid=grid, saturation=saturation, **options)
-    assert found.drawing
+    drawing = found.marked_drawing()
     canvas: Any
     if ax is None:
-        canvas = paper.canvas_of(found.drawing)
+        canvas = paper.canvas_of(drawing)
         notes = canvas.notes
     else:
-        canvas, notes = paper.draw_on(found.drawing, ax)
+        canvas, notes = paper.draw_on(drawing, ax)
     canvas.notes = tuple(map(Text, (*found.notes, *notes)))
     return canvas
 
 
+@question
 @np.errstate(all="ignore")
 def sketch(
     *subjects: Subject,

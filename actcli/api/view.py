@@ -21,8 +21,11 @@ def read_view(options: AnyOptions, document: Document) -> View:
     def numbers(name: str, least: float = -np.inf, most: float = np.inf) -> tuple[float, float] | None:
         if options.get(name) is None:
             return None
-        first, second = (bounded(name, each, least, most) for each in pair(name, options.get(name)))
+        first, second = (bounded(name, end, least, most) for end in pair(name, options.get(name)))
         return first, second
+
+    def text(name: str) -> str | None:
+        return None if options.get(name) is None else str(options.get(name))
 
     ends, title, dpi = numbers("ylim"), options.get("title"), options.get("dpi")
     log_x, log_y = bool(options.get("logx")), bool(options.get("logy"))
@@ -39,4 +42,6 @@ def read_view(options: AnyOptions, document: Document) -> View:
         log_x,
         log_y,
         tuple(name for name in ViewOptions.__annotations__ if is_given(options.get(name))),
+        x_label=text("xlabel"),
+        y_label=text("ylabel"),
     )

@@ -10,6 +10,7 @@ from click.shell_completion import CompletionItem
 from actcli.api.options import BUDGET, SATURATION
 from actcli.cli.command import Option
 from actcli.errors import Error, excerpt
+from actcli.flags import as_flag as as_flag
 
 DTYPES = ("float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2")
 FORMAT_NAME = click.Choice(DTYPES, case_sensitive=False)
@@ -147,6 +148,8 @@ budget = more(
 )
 view = _together(
     _view("--title", help="The figure's title."),
+    _view("--xlabel", metavar="TEXT", help="The name of the x axis."),
+    _view("--ylabel", metavar="TEXT", help="The name of the y axis."),
     _view("--size", nargs=2, type=float, metavar="W H", help="The figure's size in inches."),
     _view("--dpi", type=int, metavar="N", help="Pixels per inch.  [default: 200]"),
     _view("--ylim", nargs=2, type=float, metavar="LO HI", help="The ends of the y axis."),
@@ -161,23 +164,17 @@ def output(extensions: str) -> Callable:
     )
 
 
-def output_format(*others: str, default: str = "a table on a terminal, CSV in a pipe") -> Callable:
+def _for_output(ctx: click.Context, param: click.Parameter, value: object) -> None:
+    """`Output` reads these options from the context, so that no command need pass them on."""
+    ctx.meta[f"actcli.{param.name}"] = None if value == () else value
+
+
+def output_format(*others: str, default: str = "a short answer on a terminal, CSV in a pipe") -> Callable:
+    """--format, which the command gets as `chosen_format`; and --columns and --digits."""
     choices = click.Choice(("table", "csv", "json", *others), case_sensitive=False)
-    return more("--format", "chosen_format", type=choices, help=f"By default, {default}.")
-
-
-def as_flag(keyword: str, values: Sequence[str]) -> str:
-    """How the command line spells what a message names with `wording.option`."""
-    flag = "--" + keyword.replace("_", "-")
-    match keyword, list(values):
-        case "derivative", _:
-            return "-dd" if values == ["2"] else "-d"
-        case "per", [each]:
-            return f"--per-{each}"
-        case "set", [name, value]:
-            return f"--set {name}={value}"
-        case _, [] | ["True"]:
-            return flag
-        case _, ["False"]:
-            return "--no" + flag[1:]
-    return f"{flag} {(',' if keyword in ('x', 'y') else ' ').join(values)}"
+    for_output = partial(more, expose_value=False, callback=_for_output)
+    return _together(
+        more("--format", "chosen_format", type=choices, help=f"By default, {default}."),
+        for_output("--columns", multiple=True, metavar="A,B,...", help="Only these columns, in this order."),
+        for_output("--digits", type=int, metavar="N", help="Round a table to N significant digits."),
+    )

@@ -1,36 +1,24 @@
 """Where results go: standard output, or a file in the format of its extension."""
 
 import errno
-import io
-import os
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO
 
-from actcli.api.results import Answer, Columns, Result, Results, table_of
+import click
+
+from actcli.api.results import Answer, read_selection
 from actcli.cli.destination import check_destination, whole_or_nothing
 from actcli.cli.messages import tell
-from actcli.cli.options import as_flag
 from actcli.cli.progress import hide_progress
 from actcli.errors import Error
-from actcli.render.tables import WRITERS, write_npy
-from actcli.results.tables import Table
+from actcli.flags import as_flag
+from actcli.render.formats import CODE, FIGURES, TABLES, VALUES, code_files, extension_of, format_of
+from actcli.render.text import fitted
 from actcli.wording import spelt
 
-if TYPE_CHECKING:
-    from actcli.api.evaluate import Values
-
-TABLES = {
-    ".csv": "csv",
-    ".tsv": "tsv",
-    ".json": "json",
-    ".parquet": "parquet",
-    ".txt": "table",
-    ".tex": "tex",
-}
-VALUES = {".npy": "npy", ".yaml": "plotly", ".yml": "plotly"}  # for the values of `eval` alone
-FIGURES = {".png": "png", ".svg": "svg", ".pdf": "pdf", ".html": "html"}
+__all__ = ["FIGURES", "TABLES", "VALUES", "Output", "code_files", "is_terminal"]
 
 
 def is_terminal() -> bool:
@@ -38,93 +26,94 @@ def is_terminal() -> bool:
 
 
 class Output:
-    """Checks the destination at once, so that no long computation ends in an error about it."""
+    """A command's -o, --format, --columns and --digits.
+
+    Make it before the work starts, so that no long computation ends in an error about the destination.
+    A figure or a code file is written beside the answer, which still goes to standard output.
+
+    Args:
+        path: the value of -o.
+        chosen: the value of --format.
+        formats: what the command can write, by extension, such as `TABLES | FIGURES | code_files(".c")`.
+        inputs: the arguments, since a file among them must not be replaced.
+        report: whether "--format table" means the report, and a pipe never gets CSV by default.
+    """
 
     def __init__(
         self,
         path: str | None,
         chosen: str | None,
-        kinds: dict[str, str],
+        formats: dict[str, str],
         inputs: Sequence[str],
         report: bool = False,
     ) -> None:
+        given = click.get_current_context().meta
+        self.selection = read_selection(given.get("actcli.columns"), given.get("actcli.digits"))
         self.path = None if path == "-" else path
-        extension = os.path.splitext(self.path or "")[1].lower()
-        kind = kinds.get(extension)
+        self.chosen, self.prefers_report = chosen, report
+        self.file_kind = None
         if self.path is not None:
             check_destination(self.path, inputs)
-            if not kind and not (chosen and extension not in FIGURES | VALUES):
-                raise Error(
-                    f"{self.path}: the extension picks the format.", f"Use one of {', '.join(kinds)}."
+            self.file_kind = _file_kind(self.path, chosen, formats)
+        self.figure_kind = self.file_kind if self.file_kind in FIGURES.values() else None
+        self.product_kind = CODE if self.file_kind == CODE else self.figure_kind
+
+    def write(self, found: Answer) -> None:
+        kind = self._kind(found)
+        said = found.as_brief().headline if kind == "overview" and not self.selection.columns else ()
+        with self.delivering(found, said) as notes, self.stream() as out:
+            if kind == "report":
+                report = spelt(found.report, as_flag)
+                out.write(
+                    (
+                        fitted(report) if is_terminal() and (self.product_kind or not self.path) else report
+                    ).encode()
                 )
-        self.figure_kind = kind if extension in FIGURES else None
-        if self.figure_kind:
-            kind = None  # the table still goes to standard output
-        elif kind not in (None, "table", chosen or kind):
-            raise Error(
-                f"{self.path}: its extension does not fit --format {chosen}.", "Change or remove one."
+                if self.selection.digits:
+                    notes.append("--digits has no effect on a report. Add --format table, or --columns.")
+            else:
+                notes += found.write(kind, out, self.selection)
+
+    write_values = write
+
+    def _kind(self, found: Answer) -> str:
+        """A format, or "report", or "overview"."""
+        has_report = bool(found.report) and self.selection.columns is None
+        if self.chosen == "table" and self.prefers_report and has_report and not self.selection.digits:
+            return "report"
+        if self.chosen:
+            return self.chosen
+        if self.file_kind and not self.product_kind:
+            return (
+                "table"
+                if self.file_kind == "text" and self.prefers_report and not found.report
+                else self.file_kind
             )
-        if kind == "table" and not report:
-            kind = "tsv"  # which, unlike an aligned table, keeps every digit and can be read again
-        self.kind = chosen or kind or ("table" if report or is_terminal() else "csv")
-
-    def write(self, found: Columns | Result | Results[Any]) -> None:
-        with self.delivering(found), self.stream() as out:
-            if self.kind == "tex":
-                from actcli.render.tex import write_tex
-
-                write_tex(
-                    found.table
-                    if isinstance(found, Columns)
-                    else Table.of([each.for_paper() for each in found]),
-                    out,
-                )
-            elif isinstance(found, Columns):
-                WRITERS[self.kind](found.table, out)
-            elif self.kind == "table" and all(record.report for record in found):
-                out.write("".join(spelt(record.report, as_flag) for record in found).encode())
-            else:
-                WRITERS[self.kind](table_of(found), out)
-
-    def write_values(self, found: "Values") -> None:
-        if self.kind not in VALUES.values():
-            self.write(found)
-            return
-        if self.kind == "npy" and len(found.shapes) > 1:
-            raise Error(f"{self.path}: an .npy file holds one trace.", "Pick one with --trace.")
-        with self.delivering(found), self.stream() as out:
-            if self.kind == "npy":
-                write_npy(found.table, out, found.outputs, *found.shapes.values())
-            else:
-                from actcli.render.data_block import write_data_block
-
-                write_data_block(found.table, out, list(found.shapes))
+        if has_report and (is_terminal() or not found.piped_as_rows):
+            return "report"
+        if is_terminal():
+            return "overview"
+        return "table" if self.prefers_report else "csv"
 
     @contextmanager
-    def delivering(self, found: Answer) -> Iterator[None]:
-        """The figure comes before whatever the block writes, and the notes after it."""
-        notes = list(found.notes)
+    def delivering(self, found: Answer, said: Sequence[str] = ()) -> Iterator[list[str]]:
+        """A figure or code comes before whatever the block writes. Notes, which it may add to, come after.
+
+        Those that the block has `said` itself are left out.
+        """
+        notes = []
         if self.path is not None:
             check_destination(self.path, found.sources)  # a file may have named others
-            if self.figure_kind and found.drawing:
-                drawn = io.BytesIO()  # the libraries do not all survive a full disk
-                if self.figure_kind == "html":
-                    from actcli.render import page
-
-                    notes += page.draw(found.drawing, drawn)
-                else:
-                    from actcli.render import paper
-
-                    notes += paper.draw(found.drawing, drawn, self.figure_kind)
-                with whole_or_nothing(self.path) as file:
-                    file.write(drawn.getbuffer())
-        yield
-        for note in (*notes, *(found.later_notes() if isinstance(found, Columns) else ())):
-            tell(note)
+            if self.product_kind:
+                notes += found.write_product(self.path, self.product_kind)
+        yield notes
+        for note in (*found.notes, *notes):
+            if note not in said:
+                tell(note)
 
     @contextmanager
     def stream(self) -> Iterator[IO[bytes]]:
-        if self.path is not None and not self.figure_kind:
+        if self.path is not None and not self.product_kind:
             with whole_or_nothing(self.path) as file:
                 yield file
             return
@@ -140,3 +129,12 @@ class Output:
                 raise BrokenPipeError from None
             error.filename = error.filename or "standard output"
             raise
+
+
+def _file_kind(path: str, chosen: str | None, formats: dict[str, str]) -> str:
+    if chosen and extension_of(path) not in formats | FIGURES | VALUES:
+        return chosen  # as for /dev/stdout
+    kind = format_of(path, formats)
+    if chosen and kind not in (chosen, "text", CODE, *FIGURES.values()):
+        raise Error(f"{path}: its extension does not fit --format {chosen}.", "Change or remove one.")
+    return kind

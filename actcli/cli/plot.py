@@ -47,7 +47,9 @@ def plot(
 
             coloured = is_terminal() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
             with output.stream() as out:
-                out.write(terminal.draw(found.drawing, get_terminal_size().columns, coloured).encode())
+                out.write(
+                    terminal.draw(found.marked_drawing(), get_terminal_size().columns, coloured).encode()
+                )
             for note in terminal.notes(found.drawing):
                 tell(note)
             tell("For a figure in a file, add -o figure.png (or .svg, .pdf, .html).")

@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
+from actcli.render.maths import CLOSE, OPEN, spelled_out
 from actcli.render.text import printable, printable_lines
 
 # Where a line may break, from best to worst: at a space, before parameters, at punctuation, anywhere.
@@ -15,7 +16,10 @@ _LONG_NAME = 16  # letters
 
 def length(text: str) -> int:
     """In letters, of which a Chinese character is two."""
-    return len(text) + (0 if text.isascii() else sum(unicodedata.east_asian_width(c) in "WF" for c in text))
+    if text.isascii():
+        return len(text)
+    text = spelled_out(text)
+    return len(text) + sum(unicodedata.east_asian_width(character) in "WF" for character in text)
 
 
 def wrapped(text: str, width: int, most_lines: int = 3) -> str:
@@ -35,7 +39,9 @@ def wrapped(text: str, width: int, most_lines: int = 3) -> str:
 def _pieces(text: str, width: int, breaks: Sequence[str]) -> list[str]:
     if length(text.rstrip()) <= width or not breaks:
         return [text]
-    return [piece for part in re.split(breaks[0], text) for piece in _pieces(part, width, breaks[1:])]
+    outside_math = f"(?![^{OPEN}]*{CLOSE})"
+    parts = re.split(f"(?:{breaks[0]}){outside_math}", text)
+    return [piece for part in parts for piece in _pieces(part, width, breaks[1:])]
 
 
 def shortened(name: str, width: int) -> str:

@@ -1,13 +1,16 @@
 """Draw a figure as one interactive web page that needs no network."""
 
 import html
+import re
 from collections.abc import Sequence
+from functools import partial
 from typing import IO, Any
 
 import numpy as np
 
 from actcli.errors import Error
 from actcli.figure import Axis, Figure, Heat, Panel, Series
+from actcli.render import maths
 from actcli.render.axes import (
     SymLog,
     area_floor,
@@ -25,13 +28,27 @@ _PAGE = """<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><link rel="icon" href="data:,"><title>{title}</title></head>
 <body>{body}</body></html>
 """
+_CONFIG = {"displaylogo": False, "showSendToCloud": False}  # the second would offer to upload the data
 _ROW = 16  # pixels that a name needs
 _WIDTH = 1100  # pixels that a window is likely to have
 
 
 def _plain(text: str) -> str:
     """Plotly reads a subset of HTML in every label."""
-    return html.escape(printable_lines(text), quote=False).replace("\n", "<br>")
+    escaped = maths.converted(printable_lines(text), partial(html.escape, quote=False), _math)
+    return escaped.replace("\n", "<br>")
+
+
+def _math(math: str) -> str:
+    """In characters and HTML's scripts, since a typesetter would have to come from the network."""
+    parts = re.split(r"([_^])(\{[^{}]*\}|\\[A-Za-z]+|\w)", math)
+    texts = [html.escape(maths.as_characters(part), quote=False) if part else "" for part in parts]
+    scripts = [{"_": "<sub>{}</sub>", "^": "<sup>{}</sup>"}[sign] for sign in parts[1::3]]
+    if any(part.count("{") != part.count("}") for part in parts):  # a script within a fraction or a root
+        return html.escape(maths.as_characters(math), quote=False)
+    return texts[0] + "".join(
+        tag.format(text) + rest for tag, text, rest in zip(scripts, texts[2::3], texts[3::3])
+    )
 
 
 @np.errstate(all="ignore")
@@ -87,10 +104,12 @@ def draw(figure: Figure, out: IO[bytes]) -> list[str]:
     page.update_layout(template="simple_white", title=_plain(view.title), shapes=shapes, barmode="overlay")
     page.update_layout(width=width, height=height, legend_x=1.1 if panels[-1].heat else None)
     page.update_annotations(font_size=13)
-    body = page.to_html(
-        full_html=False, include_plotlyjs=True, div_id="figure", config={"displaylogo": False}
+    body = page.to_html(full_html=False, include_plotlyjs=True, div_id="figure", config=_CONFIG)
+    out.write(
+        _PAGE.format(
+            title=html.escape(maths.spelled_out(printable_lines(view.title))) or "actcli", body=body
+        ).encode()
     )
-    out.write(_PAGE.format(title=html.escape(printable_lines(view.title)) or "actcli", body=body).encode())
     return idle_options(figure, dpi="a web page has no fixed pixels")
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from actcli.data import GAP, X_KIND, is_gap
 from actcli.parallel import in_order, thread_count
+from actcli.render.selection import block_length
 from actcli.render.text import encodable, printable, short, to_json
 from actcli.results.tables import Block, Table
 from actcli.spreadsheets import are_plain, guarded
@@ -28,10 +29,6 @@ def mapped(table: Table, encode: Callable[[Block], T]) -> Iterator[T]:
     return in_order(lambda block: encode(block()), table.blocks, table.rows > _WORTH_THREADS)
 
 
-def _length(block: Block) -> int:
-    return next(len(column) for column in block if isinstance(column, np.ndarray | list))
-
-
 def _gaps(column: Any) -> np.ndarray | None:
     """None if there are none."""
     if isinstance(column, np.ndarray) and column.dtype == float:
@@ -39,25 +36,39 @@ def _gaps(column: Any) -> np.ndarray | None:
     return None
 
 
-def whole_columns(table: Table) -> dict[str, np.ndarray]:
-    """Text is held as objects, and a missing number is a gap."""
+def computed(table: Table) -> tuple[dict[str, np.ndarray], Table]:
+    """Its whole columns, and the same table with blocks that are views of them.
 
-    def arrays(block: Block) -> list[np.ndarray]:
-        cells = [each if isinstance(each, np.ndarray | list) else [each] * _length(block) for each in block]
-        return [each if isinstance(each, np.ndarray) else np.fromiter(each, object) for each in cells]
+    In the columns, text is held as objects, and a missing number is a gap.
+    """
+    blocks = list(mapped(table, list))
+    lengths, columns = list(map(block_length, blocks)), {}
+    for place, name in enumerate(table.columns):
+        whole = columns[name] = _joined([_array(block[place], rows) for block, rows in zip(blocks, lengths)])
+        for block, view in zip(blocks, np.split(whole, np.cumsum(lengths[:-1], dtype=int))):
+            if isinstance(block[place], np.ndarray):  # which may be the caller's own, and change later
+                block[place] = view if block[place].dtype == whole.dtype else block[place].copy()
+    return columns, table._replace(blocks=[block.copy for block in blocks])
 
-    def joined(parts: tuple[np.ndarray, ...]) -> np.ndarray:
-        column = np.concatenate(parts)
-        if column.dtype != object or not {type(cell) for cell in column} <= {bool, int, float, type(None)}:
-            return column
-        return np.array([GAP if cell is None else cell for cell in column])
 
-    return dict(zip(table.columns, map(joined, zip(*mapped(table, arrays)))))
+def _array(column: Any, rows: int) -> np.ndarray:
+    if isinstance(column, np.ndarray):
+        return column
+    return np.fromiter(column, object) if isinstance(column, list) else np.full(rows, column, object)
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    column = np.concatenate(parts)
+    if column.dtype != object or not set(map(type, column)) <= {bool, int, float, type(None)}:
+        return column
+    return np.array([GAP if cell is None else cell for cell in column])
 
 
 def text_rows(
-    block: Block, cell: Callable[[Any], str], number: Callable[[float], str]
-) -> Iterator[tuple[str, ...]]:
+    block: Block, cell: Callable[[Any], T], number: Callable[[float], T]
+) -> Iterator[tuple[T, ...]]:
+    """The block's rows. `number` writes the floats of an array, and `cell` all else; a gap is None."""
+
     def texts(column: Any) -> Any:
         if (gaps := _gaps(column)) is not None:
             return [
@@ -65,7 +76,7 @@ def text_rows(
             ]
         if isinstance(column, np.ndarray):
             return map(number if column.dtype.kind == "f" else cell, column.tolist())
-        return map(cell, column) if isinstance(column, list) else [cell(column)] * _length(block)
+        return map(cell, column) if isinstance(column, list) else [cell(column)] * block_length(block)
 
     return zip(*map(texts, block))
 
@@ -83,7 +94,7 @@ def _frame(table: Table, block: Block, text: Callable[[str], str] = encodable) -
         if isinstance(column, np.ndarray):
             return pl.Series(name, column)
         if not isinstance(column, list):
-            return pl.Series(name, [column and text(column)]).new_from_index(0, _length(block))
+            return pl.Series(name, [column and text(column)]).new_from_index(0, block_length(block))
         if text is not to_json and set(map(type, column)) == {str} and are_plain(column):
             return pl.Series(name, column)
         cells = [
@@ -102,7 +113,8 @@ class _Pieces(io.RawIOBase):
         self.pieces: list[bytes] = []
 
     def write(self, piece: Any) -> int:
-        self.pieces += [bytes(piece)] * bool(piece)
+        if piece:
+            self.pieces.append(bytes(piece))
         return len(piece)
 
 
@@ -151,7 +163,7 @@ def write_separated(table: Table, out: IO[bytes], separator: str = ",") -> None:
     def quickly(block: Block) -> list[bytes]:
         return _csv_pieces(framed(block), **options)
 
-    options = {"separator": separator, "null_value": '""' * (len(table.columns) == 1)}
+    options = {"separator": separator, "null_value": '""' if len(table.columns) == 1 else ""}
     header = separator.join(map(cell, table.columns)).encode() + b"\n"
     if _is_large(table) and out.seekable():  # at a full pipe, polars would be deaf to signals
         _write_directly(mapped(table, framed), header, out, options)
@@ -197,26 +209,41 @@ def write_json(table: Table, out: IO[bytes]) -> None:
     out.write(b"\n]\n")
 
 
-def write_aligned(table: Table, out: IO[bytes]) -> None:
+def is_text(column: Any) -> bool:
+    return isinstance(column[0] if isinstance(column, list) and column else column, str)
+
+
+def cell_text(value: Any, digits: int = 12) -> str:
+    if isinstance(value, str):
+        return printable(value)
+    if isinstance(value, float):
+        return short(value, digits)
+    return "" if value is None else to_json(value)
+
+
+def _aligned_rows(block: Block, digits: int) -> list[tuple[str, ...]]:
+    number = short if digits == 12 else partial(short, digits=digits)  # only for speed
+    return list(text_rows(block, partial(cell_text, digits=digits), number))
+
+
+def column_widths(table: Table) -> list[int]:
+    """As `write_aligned` gives them to numbers that are rounded already."""
+    rows = [row for compute in table.blocks for row in _aligned_rows(compute(), 12)]
+    return [max(map(len, column)) for column in zip(map(printable, table.columns), *rows)]
+
+
+def write_aligned(table: Table, out: IO[bytes], digits: int = 12) -> None:
     """For reading: numbers have the 12 digits that are promised. Columns widen if a later block needs it."""
 
-    def cell(value: Any) -> str:
-        if isinstance(value, str | float):
-            return printable(value) if isinstance(value, str) else short(value)
-        return "" if value is None else to_json(value)
-
-    def texts(block: Block) -> tuple[list[bool], list[tuple[str, ...]]]:
-        is_text = [
-            isinstance(column[0] if isinstance(column, list) and column else column, str) for column in block
-        ]
-        return is_text, list(text_rows(block, cell, short))
+    def texts(block: Block) -> tuple[list[str], list[tuple[str, ...]]]:
+        return ["<" if is_text(column) else ">" for column in block], _aligned_rows(block, digits)
 
     waiting, widths = [tuple(map(printable, table.columns))], [0] * len(table.columns)
-    for count, (is_text, rows) in enumerate(mapped(table, texts), 1):
+    for count, (sides, rows) in enumerate(mapped(table, texts), 1):
         waiting += rows
         if len(waiting) > 10_000 or count == len(table.blocks):
             widths = [max(width, *map(len, column)) for width, column in zip(widths, zip(*waiting))]
-            line = "  ".join(f"{{:{'<' if left else '>'}{width}}}" for left, width in zip(is_text, widths))
+            line = "  ".join(f"{{:{side}{width}}}" for side, width in zip(sides, widths))
             out.write("".join(line.format(*row).rstrip() + "\n" for row in waiting).encode())
             waiting = []
 
@@ -240,17 +267,8 @@ def write_parquet(table: Table, out: IO[bytes]) -> None:
 
 def write_npy(table: Table, out: IO[bytes], outputs: int, shape: tuple[int, ...]) -> None:
     """The last `outputs` columns in the input's shape, along a new last axis if there are several."""
-    header = {"descr": "<f8", "fortran_order": False, "shape": shape + (outputs,) * (outputs > 1)}
+    header = {"descr": "<f8", "fortran_order": False, "shape": (*shape, outputs) if outputs > 1 else shape}
     np.lib.format.write_array_header_1_0(out, header)
     end = len(table.columns) - (table.columns[-1] == X_KIND)
     for values in mapped(table, lambda block: np.stack(block[end - outputs : end], axis=1, dtype="<f8")):
         out.write(values.data)
-
-
-WRITERS: dict[str, Callable[[Table, IO[bytes]], None]] = {
-    "table": write_aligned,
-    "csv": write_separated,
-    "tsv": partial(write_separated, separator="\t"),
-    "json": write_json,
-    "parquet": write_parquet,
-}

@@ -7,6 +7,7 @@ import numpy as np
 from actcli.figure import Axis, Figure, Heat, Panel, Range, Series
 from actcli.render.axes import SymLog, idle_options, power_of_ten
 from actcli.render.labels import length, short_names, shortened, thinned
+from actcli.render.maths import spelled_out
 from actcli.render.text import printable, printable_lines, short
 
 _SYMBOLS = "*o+x#@%=~&$^"  # tell curves apart where there is no colour
@@ -18,8 +19,9 @@ Placing = Callable[[np.ndarray], np.ndarray]
 
 @np.errstate(all="ignore")
 def draw(figure: Figure, columns: int, coloured: bool) -> str:
-    parts = [printable(figure.view.title)] if figure.view.title else []
-    for panel in figure.as_viewed():
+    parts = [printable(spelled_out(figure.view.title))] if figure.view.title else []
+    for marked in figure.as_viewed():
+        panel = marked.with_texts(spelled_out)
         title = printable_lines(panel.title).replace("\n", ", ").strip(", ")
         heading = ": ".join(
             filter(None, (title, printable(panel.heat.label if panel.heat else panel.y_label)))

@@ -8,6 +8,8 @@ from typing import Any
 
 from actcli.spreadsheets import CONTROL
 
+WIDTH = 100  # the columns of a terminal that an answer may use
+
 
 def printable(text: str) -> str:
     """With control characters written out, so that they cannot act on a terminal."""
@@ -18,6 +20,21 @@ def printable(text: str) -> str:
 
 def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
+
+
+def fitted(text: str) -> str:
+    """With each line that is too long for a terminal continued on indented lines."""
+    return "\n".join(map(_fitted_line, text.split("\n")))
+
+
+def _fitted_line(line: str) -> str:
+    if len(line) <= WIDTH:
+        return line
+    import textwrap
+
+    is_row = re.match(r" +\S.{0,20}?  +", line)  # a name and then its value, under which it goes on
+    indent = is_row.end() if is_row else len(line) - len(line.lstrip(" ")) + 2
+    return textwrap.fill(line, WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
 
 
 def encodable(text: str) -> str:
@@ -43,7 +60,7 @@ def to_json(value: Any) -> str:
     if isinstance(value, Decimal):
         return str(value) if re.search("[.E]", str(value)) else f"{value}.0"
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{json.dumps(key)}: {to_json(each)}" for key, each in value.items()) + "}"
+        return "{" + ", ".join(f"{json.dumps(key)}: {to_json(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(to_json, value)) + "]"
     return json.dumps(value)

@@ -16,6 +16,16 @@ class Table(NamedTuple):
     @staticmethod
     def of(records: Sequence[dict[str, Any]]) -> "Table":
         columns = list(dict.fromkeys(key for record in records for key in record))
-        return Table(
-            columns, [lambda: [[record.get(key) for record in records] for key in columns]], len(records)
-        )
+        block = [[record.get(key) for record in records] for key in columns]
+        return Table(columns, [block.copy], len(records))
+
+
+class Brief(NamedTuple):
+    """What matters in a table, for where it is read by eye: a terminal, a notebook or a paper."""
+
+    columns: Sequence[str] = ()  # in order of importance; those that the table lacks are skipped. Empty: all.
+    digits: int = 12
+    headline: Sequence[str] = ()  # lines that give the answer, above the table
+    unless_zero: Sequence[str] = ()  # those of `columns` that are left out if they are 0 throughout
+    most_rows: int | None = None
+    first: str = ""  # a true-or-false column. Where rows are left out, its true ones are shown first.

@@ -13,6 +13,7 @@ from actcli.render import paper, terminal
 from tests.conftest import DATA, ROOT, write
 
 NASTY = "_$\\frac{$ </script><b>bold</b><img src=x onerror=alert(1)>"
+TITLE = NASTY.replace("$", r"\$")  # typed, so its dollar signs would start math
 
 
 @pytest.fixture
@@ -36,7 +37,7 @@ def segments(series):
 )
 def test_the_same_command_gives_the_same_bytes(run, extension, start):
     for name in "ab":
-        assert run("plot", "relu", "gelu", "-d", "--title", NASTY, "-o", f"{name}.{extension}").status == 0
+        assert run("plot", "relu", "gelu", "-d", "--title", TITLE, "-o", f"{name}.{extension}").status == 0
     content = Path(f"a.{extension}").read_bytes()
     assert content.startswith(start) and content == Path(f"b.{extension}").read_bytes()
     assert extension != "pdf" or (
@@ -141,7 +142,7 @@ def test_compare_draws_the_error(figure):
 
 def test_legend_and_labels_stay_inside_and_off_the_data(figure):
     names = [f"{'long label ' * (i % 6)}{i}={i}*tanh(x)" for i in range(12)]
-    canvas = paper.canvas_of(figure("plot", *names, "-dd", "--title", NASTY))
+    canvas = paper.canvas_of(figure("plot", *names, "-dd", "--title", TITLE))
     canvas.draw_without_rendering()
     legend = canvas.legends[0].get_window_extent()
     assert not any(legend.overlaps(axes.get_tightbbox()) for axes in canvas.axes)
@@ -191,7 +192,7 @@ def test_html_without_plotly_says_how_to_install_it(run, monkeypatch):
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
 def test_the_page_draws_offline_and_keeps_names_as_text(run):
     path = write("a.yaml", f"data: [{{name: '{NASTY}', y: [1, 2]}}]")
-    assert run("plot", path, ROOT / "sample_configs/vee.yaml", "--title", NASTY, "-o", "f.html").status == 0
+    assert run("plot", path, ROOT / "sample_configs/vee.yaml", "--title", TITLE, "-o", "f.html").status == 0
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
     flags += " --disable-component-update --disable-sync --user-data-dir=profile --dump-dom"
     flags += " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)

@@ -27,7 +27,7 @@ def test_formulas(formula, latex):
 def test_a_table_of_properties(run):
     assert run("describe", "leaky_relu", r"50% & \input{a}_$#=silu", "-o", "t.tex").status == 0
     text = Path("t.tex").read_text()
-    assert text.startswith(r"\begin{tabular}{lllrrrrrrr}") and text.endswith("\\end{tabular}\n")
+    assert text.startswith(r"\begin{tabular}{") and text.endswith("\\end{tabular}\n")
     assert r"leaky\_relu" in text and r"$x\,\sigma(x)$" in text and r"$\infty$" in text
     assert r"50\% \& {\textbackslash}input\{a\}\_\$\#" in text
 

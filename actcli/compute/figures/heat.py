@@ -85,7 +85,8 @@ def _pooled(trace: Trace, rows: range, layers: Layers, has_results: bool) -> tup
     width, down = trace.x.shape[1], math.ceil(len(rows) / _CELLS)
     step = down * max(TASK // width // down, 1)
     blocks = [slice(start, min(start + step, rows.stop)) for start in rows[::step]]
-    columns, names, remarks = np.arange(width), [], []
+    columns, remarks = np.arange(width), []
+    names = list(trace.unit_labels or ()) if width <= _CELLS else []
     if has_results and width > max(_CELLS, 4 * len(rows)):
         peaks = in_order(lambda block: np.fmax.reduce(layers(trace.x[block])[1]), blocks)
         columns = np.sort(np.argsort(-functools.reduce(np.fmax, peaks), kind="stable")[:_TOP_COLUMNS])

@@ -81,6 +81,7 @@ def curve_panels(
                 x_limits=span if asked.span or not traces else None,
                 y_limits=y_limits(curves, view),
                 horizontal=sideways,
+                is_derivative=order > 0,
             )
         )
     return panels

@@ -78,7 +78,9 @@ def _by_layout(traces: Sequence[Trace], shared: Layout) -> dict[Layout, list[Tra
 
 
 def _is_recorded(trace: Trace) -> bool:
-    return trace.y is None and (trace.is_matrix or trace.x.shape[0] > _MARKED_INPUTS)
+    return trace.y is None and (
+        trace.is_matrix or trace.mode == "histogram" or trace.x.shape[0] > _MARKED_INPUTS
+    )
 
 
 def _left_out(trace: Trace, draws_y: bool) -> list[str]:
@@ -123,7 +125,7 @@ def _scalar_rows(
         (recorded if _is_recorded(trace) else labelled if is_named else plain).append(trace)
     rows = [[category_panel(labelled, styles, asked.layout)]] if labelled else []
     for trace in recorded:
-        if not functions and is_attention(trace):
+        if not functions and (trace.mode == "heatmap" or is_attention(trace)):
             rows += heat_panels(trace, [], asked, True, max(_MOST_HEAT_MAPS // len(recorded), 1))
         else:
             rows += histogram_panels(trace, functions, asked, len(recorded) > 1)

@@ -18,7 +18,7 @@ from actcli.errors import Error, excerpt
 from actcli.figure import Figure, Panel
 from actcli.render.axes import idle_options, repeats_names
 from actcli.render.labels import wrapped
-from actcli.render.paper.fonts import lettering
+from actcli.render.paper.fonts import lettering, typeset_math
 from actcli.render.paper.legend import add_legend
 from actcli.render.paper.panels import draw_panel
 from actcli.render.paper.sizes import letters, names_width, natural_size
@@ -81,6 +81,7 @@ def canvas_of(figure: Figure) -> Canvas:
         title = wrapped(view.title, letters(width, 10))
         canvas.suptitle(title, fontsize=10, **text)
         extra += 0.2 * (title.count("\n") + 1)
+    typeset_math(canvas, figure)
     if not view.size:
         canvas.set_size_inches(width, height + extra)
     if canvas.bbox.width * canvas.bbox.height > caps.PIXELS:
@@ -108,6 +109,7 @@ def draw_on(figure: Figure, given: object) -> tuple[matplotlib.figure.Figure, li
             for each in legend.get_texts()[len(labels) :]:
                 each.set(**text)
         listed |= entries.keys()
+        typeset_math(axes, figure)
     canvas = all_axes[0].get_figure(root=True)
     assert canvas
     cause = f"the figure of {option('ax')} has its own"

@@ -13,7 +13,7 @@ from actcli.errors import Error
 from actcli.figure import Axis, Heat, Panel, Range, Series
 from actcli.render.axes import SymLog, area_floor, drawn_limits, placed_bars
 from actcli.render.labels import length, short_names, thinned, wrapped
-from actcli.render.paper.fonts import Lettering
+from actcli.render.paper.fonts import Lettering, for_mathtext
 from actcli.render.paper.sizes import LETTER_INCHES, NAME_LETTERS, ROW_INCHES, letters
 from actcli.render.paper.ticks import set_scale
 from actcli.render.styles import AREA, BLANK, SHADE, colour, dashes, lone_points
@@ -144,7 +144,7 @@ def _add_key(axes: Any, image: AxesImage, heat: Heat, text: Lettering) -> None:
 
 def _draw_series(axes: Any, series: Series, panel: Panel) -> Any:
     x, y, kind, ink = series.x, series.y, series.kind, colour(series)
-    named = {"label": series.label.replace("$", r"\$")}  # for a legend that the caller makes
+    named = {"label": for_mathtext(series.label)}  # for a legend that the caller makes
     if kind == "bars":
         x, thickness = placed_bars(panel, series)
         hatch = _HATCHES[series.style % len(_HATCHES)] if series.label and len(x) < _MOST_BARS else ""

@@ -1,0 +1,104 @@
+"""The file formats, by extension, and what writes each."""
+
+import io
+import os
+from collections.abc import Mapping, Sequence
+from typing import IO, TYPE_CHECKING
+
+from actcli.errors import Error
+from actcli.render import tables
+from actcli.render.selection import Selection, with_columns
+from actcli.results.tables import Brief, Table
+from actcli.wording import option
+
+if TYPE_CHECKING:
+    from actcli.figure import Figure
+
+TABLES = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".json": "json",
+    ".parquet": "parquet",
+    ".txt": "text",  # a report, or else TSV, which keeps every digit and can be read again
+    ".tex": "tex",
+}
+VALUES = {".npy": "npy", ".yaml": "plotly", ".yml": "plotly"}  # for the values of `eval` alone
+FIGURES = {".png": "png", ".svg": "svg", ".pdf": "pdf", ".html": "html"}
+CODE = "code"  # a file whose text the result itself supplies
+
+
+def code_files(*extensions: str) -> dict[str, str]:
+    return dict.fromkeys(extensions, CODE)
+
+
+def extension_of(path: str) -> str:
+    return os.path.splitext(path)[1].lower()
+
+
+def format_of(path: str, formats: Mapping[str, str]) -> str:
+    if extension_of(path) not in formats:
+        raise Error(f"{path}: the extension picks the format.", f"Use one of {', '.join(formats)}.")
+    return formats[extension_of(path)]
+
+
+def write_table(table: Table, kind: str, out: IO[bytes], selection: Selection) -> None:
+    """`kind` is one of TABLES, or "table" for aligned columns."""
+    table = selection.of(table)
+    match kind:
+        case "table":
+            tables.write_aligned(table, out, max(selection.digits or 0, 12))
+        case "csv":
+            tables.write_separated(table, out, ",")
+        case "tsv" | "text":
+            tables.write_separated(table, out, "\t")
+        case "json":
+            tables.write_json(table, out)
+        case "parquet":
+            tables.write_parquet(table, out)
+        case _:
+            raise ValueError(kind)
+
+
+def write_overview(table: Table, brief: Brief, out: IO[bytes], selection: Selection) -> list[str]:
+    """For a terminal: the headline, and what fits of the table. Returns notes on what does not."""
+    from actcli.render.overview import terminal_overview
+
+    if selection.columns:  # which are all shown, however wide
+        write_table(table, "table", out, selection._replace(digits=selection.digits or brief.digits))
+        return []
+    overview = terminal_overview(table, brief, selection.digits, brief.most_rows)
+    out.write(overview.heading.encode())
+    tables.write_aligned(overview.table, out, max(selection.digits or 0, 12))
+    return overview.notes(f"For all, add {option('format', 'table')}; or pick with {option('columns')}.")
+
+
+def write_for_paper(
+    table: Table, brief: Brief, out: IO[bytes], selection: Selection, math_labels: Sequence[str]
+) -> list[str]:
+    """The columns that were asked for, or else those that matter. Returns a note on any others."""
+    from actcli.render.maths import marker
+    from actcli.render.overview import digit_choices, key_columns, lacking
+    from actcli.render.tex import write_tex
+
+    shown = (
+        Selection(selection.columns).of(table)
+        if selection.columns
+        else with_columns(table, key_columns(table, brief))
+    )
+    write_tex(shown, out, digit_choices(brief, selection.digits), marker(math_labels))
+    lacks = "" if selection.columns else lacking(table, shown.columns, table.rows)
+    return [f"Not written: {lacks}. Pick with {option('columns')}."] if lacks else []
+
+
+def figure_file(figure: "Figure", kind: str) -> tuple[bytes, list[str]]:
+    """The content of a file in one of FIGURES, and notes."""
+    drawn = io.BytesIO()  # the libraries do not all survive a full disk
+    if kind == "html":
+        from actcli.render import page
+
+        notes = page.draw(figure, drawn)
+    else:
+        from actcli.render import paper
+
+        notes = paper.draw(figure, drawn, kind)
+    return drawn.getvalue(), notes
