@@ -1,0 +1,1 @@
+"""Fitting: the constants that make an approximation's largest error least."""

@@ -1,0 +1,115 @@
+"""The best breakpoints for a number of polynomial pieces.
+
+For a given error, making each piece as long as it can be needs the fewest pieces. The least error is the one
+at which they just cover the range. That takes thousands of small fits, so they use Remez's exchange, which
+is much quicker than a linear programme.
+"""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+from scipy.optimize import brentq
+
+from actcli.compute.fit.asymptotes import Asymptotes
+from actcli.compute.fit.forms import plain_values
+from actcli.compute.fit.target import Ends, Target, chebyshev
+from actcli.formula.floats.stable import stable
+
+_SHARES = chebyshev((0, 1), 97)
+_LEAST = 1e-15
+
+
+class Pieces:
+    def __init__(self, target: Target, asymptotes: Asymptotes, degree: int) -> None:
+        self.target, self.asymptotes, self.degree = target, asymptotes, degree
+        self.tree = stable(target.tree)
+        self.kinks = target.kinks(asymptotes.ends(_LEAST))
+
+    def breakpoints(self, count: int) -> list[float]:
+        """The ends of at most `count` pieces: fewer if those are exact."""
+        covers = {}
+
+        def excess(log_level: float) -> float:
+            level = math.exp(log_level)
+            points = self._cover(level, count)
+            last = self._error(points[-2], points[-1])
+            covers[max(level, last)] = points
+            return math.log(last / level) - (count + 1 - len(points))
+
+        ends = self.asymptotes.ends(1e-3)
+        high = math.log(max(self._error(*ends), 1e-3) * 1.01)
+        low = max(high - (self.degree + 1) * math.log(2 * count), math.log(_LEAST))
+        while excess(low) <= 0 and low > math.log(2 * _LEAST):
+            high, low = low, max(low - 3, math.log(2 * _LEAST) - 1e-9)
+        if excess(low) > 0 > excess(high):
+            brentq(excess, low, high, xtol=2e-4)
+        return covers[min(covers)]
+
+    def _cover(self, level: float, count: int) -> list[float]:
+        """Pieces with errors of `level`, apart from the last."""
+        start, stop = self.asymptotes.ends(level)
+        points, width = [start], (stop - start) / count
+        while len(points) < count and self._error(points[-1], stop) > level:
+            width = self._widest(points[-1], stop, width, level)
+            points.append(self._snapped(points[-1] + width, width))
+        return [*points, stop]
+
+    def _widest(self, start: float, stop: float, guess: float, level: float) -> float:
+        def excess(log_width: float) -> float:
+            return math.log(self._error(start, start + math.exp(log_width)) / level)
+
+        most = math.log(stop - start)
+        low = high = min(math.log(guess), most)
+        while excess(low) > 0 and low > most - 25:
+            high, low = low, low - 0.5
+        while excess(high) <= 0 and high < most:
+            low, high = high, min(high + 0.5, most)
+        is_bracketed = excess(low) <= 0 < excess(high)
+        return math.exp(brentq(excess, low, high, xtol=1e-6) if is_bracketed else low)
+
+    def _snapped(self, x: float, width: float) -> float:
+        """A kink that is very near is the better breakpoint."""
+        near = self.kinks[abs(self.kinks - x) < 1e-5 * width]
+        return float(near[0]) if near.size else x
+
+    def _error(self, start: float, stop: float) -> float:
+        """The least error of one polynomial on this interval."""
+        x = start + _SHARES * (stop - start)
+        if (kinks := self.kinks[(start < self.kinks) & (self.kinks < stop)]).size:
+            x = np.union1d(x, kinks)
+        shared = self.target.shared_powers((start, stop))
+        x = x[x != 0] if shared else x
+        (y,) = plain_values([self.tree], x, {})
+        weights = self.target.weights(y)
+        powers = np.vander((2 * x - start - stop) / (stop - start), self.degree + 1 - shared)
+        factors = weights * x**shared
+        signs = np.sign(x) ** shared  # so that the errors alternate across the zero
+        return max(_remez(powers * (factors * signs)[:, None], y * weights * signs), _LEAST)
+
+
+def _remez(basis: np.ndarray, y: np.ndarray) -> float:
+    """min over c of max |basis @ c - y|, exchanging one point of the reference at a time."""
+    size = basis.shape[1] + 1
+    reference = np.linspace(0, len(y) - 1, size).round().astype(int).tolist()
+    system = np.column_stack([basis[reference], (-1.0) ** np.arange(size)])
+    for _ in range(10 * size):
+        system[:, :-1] = basis[reference]
+        try:
+            solution = np.linalg.solve(system, y[reference])
+        except np.linalg.LinAlgError:
+            return float(abs(y).max())
+        errors = y - basis @ solution[:-1]
+        peak = int(abs(errors).argmax())
+        if abs(errors[peak]) <= abs(solution[-1]) * 1.0001 or peak in reference:
+            break
+        place = int(np.searchsorted(reference, peak))
+        reference.insert(place, peak)
+        # Keep the signs alternating: drop the neighbour with the peak's sign, or else the far end.
+        is_like_next = (errors[peak] > 0) == ((solution[-1] >= 0) == (place % 2 == 0))
+        del reference[(place + (1 if is_like_next else -1)) % (size + 1)]
+    return float(abs(errors[peak]))
+
+
+def intervals(points: list[float]) -> list[Ends]:
+    return [(start, stop) for start, stop in pairwise(points) if start < stop]

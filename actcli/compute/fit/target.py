@@ -1,0 +1,151 @@
+"""The function to approximate, with the measure of error and the format of the constants."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from actcli.compute.fit.forms import Form, has_parameter, plain_values
+from actcli.compute.landmarks import landmarks
+from actcli.errors import Error
+from actcli.formula.floats.evaluate import evaluate
+from actcli.formula.floats.formats import FLOAT64, Format
+from actcli.formula.floats.stepwise import Stepwise
+from actcli.formula.tree import ZERO, Node, X, const, interpret, node, nodes, parameter, rebuild, substitute
+from actcli.wording import option
+
+Ends = tuple[float, float]
+_PROBES = np.array([0.113, 0.37, 0.61, 0.83, 1.0])
+
+
+class Symmetry(NamedTuple):
+    """The function is `base` plus a part whose powers of x are first, first + step, ..."""
+
+    base: Node = ZERO
+    first: int = 0
+    step: int = 1
+
+
+def chebyshev(ends: Ends, count: int) -> np.ndarray:
+    """Points that crowd towards the ends, as the peaks of a good fit's error do."""
+    share = (1 - np.cos(np.linspace(0, np.pi, count))) / 2
+    return ends[0] * (1 - share) + ends[1] * share
+
+
+class Target:
+    def __init__(self, label: str, tree: Node, is_relative: bool, dtype: Format | None) -> None:
+        self.label, self.tree, self.is_relative, self.dtype = label, tree, is_relative, dtype
+
+    def __call__(self, x: np.ndarray) -> np.ndarray:
+        return evaluate((self.tree,), x)[0]
+
+    def grid(self, ends: Ends, count: int = 600) -> np.ndarray:
+        """Sorted inputs: Chebyshev points, more near 0 where activations bend, and the kinks."""
+        central = np.sinh(np.linspace(*np.arcsinh(ends), count // 2)[1:-1])
+        near_zero = np.array([-1e-6, 0, 1e-6]) * min(1, ends[1] - ends[0])
+        extra = np.concatenate([central, near_zero, self.kinks(ends)])
+        return np.union1d(chebyshev(ends, count), extra[(ends[0] < extra) & (extra < ends[1])])
+
+    def kinks(self, ends: Ends) -> np.ndarray:
+        if all(part.op != "select" for part in nodes(self.tree)):
+            return np.empty(0)
+        return landmarks(self.tree, np.sinh(np.linspace(*np.arcsinh(ends), 500)))[0]
+
+    def weights(self, y: np.ndarray) -> np.ndarray:
+        """What an error is multiplied by where the function's value is y."""
+        if not self.is_relative:
+            return np.ones_like(y)
+        return np.divide(1, abs(y), out=np.zeros_like(y), where=abs(y) > 1e-290)
+
+    def shared_powers(self, ends: Ends) -> int:
+        """How many of its lowest powers a polynomial must leave out for a relative error to be finite."""
+        return self.order_of_zero if self.is_relative and ends[0] <= 0 <= ends[1] else 0
+
+    @cached_property
+    def order_of_zero(self) -> int:
+        """The highest power of x that divides the function."""
+        left, far_left, zero, right, far_right = abs(self(np.array([-1, -2, 0, 1, 2]) * 2.0**-30))
+        orders = [math.log2(far / near) for near, far in ((left, far_left), (right, far_right)) if near > 0]
+        return max(1, round(min(orders, default=1))) if zero == 0 else 0
+
+    def symmetry(self, ends: Ends) -> Symmetry:
+        """A constant plus an odd function, or a line plus an even one, where using that costs no accuracy."""
+        if ends[0] != -ends[1]:
+            return Symmetry()
+        x = np.concatenate([_PROBES * ends[1], _PROBES * min(ends[1], 1)])
+        right, left = self(x), self(-x)
+        noise = 1e-12 * (abs(right) + abs(left))
+        for part, unit, first in (((right + left) / 2, np.ones_like(x), 1), ((right - left) / 2, x, 0)):
+            factor = Fraction(part[-1] / unit[-1]).limit_denominator(10**6)
+            if (abs(part - float(factor) * unit) <= noise).all() and not (self.is_relative and factor):
+                return Symmetry(self.rounded(const(factor) if first else factor * X), first, step=2)
+        return Symmetry()
+
+    def check_zeros(self, form: Form, ends: Ends) -> None:
+        """A relative error is finite only if the form is 0 wherever the function is."""
+        if not self.is_relative:
+            return
+        x = self.grid(ends)
+        y = self(x)
+        zeros = np.concatenate([x[y == 0], landmarks(node("select", self.tree, ZERO, X, X, ZERO), x)[0]])
+        zeros = zeros[abs(self(zeros)) <= 1e-9 * np.interp(zeros, x, np.convolve(abs(y), [1, 1, 1], "same"))]
+        constants = 1 / np.sqrt(np.arange(len(form.names)) + 2)  # no special values
+        (there,), (beside,) = (form.at([form.tree], at, constants) for at in (zeros, zeros + 1e-3))
+        if (unshared := zeros[abs(there) > 1e-9 * abs(beside)]).size:
+            raise self.unshared_zero(min(unshared, key=abs))
+
+    def unshared_zero(self, x: float) -> Error:
+        return Error(
+            f"{self.label} is 0 at x = {x:.6g} and the form is not, so the relative error has no bound.",
+            f"Use {option('error', 'abs')}, a {option('range')} without it, "
+            f"or a {option('form')} that is 0 there.",
+        )
+
+    def rounded_error(self, tree: Node, ends: Ends) -> float:
+        """The largest error at a sample of inputs, when every step is rounded to the format."""
+        assert self.dtype
+        x = np.unique(
+            self.dtype.round(np.clip(self.grid(ends, 30_000), -self.dtype.largest, self.dtype.largest))
+        )
+        y = self(x)
+        errors = abs(Stepwise((tree,), self.dtype)(x)[0] - y) * self.weights(y)
+        return float(np.nan_to_num(errors, nan=np.inf).max())
+
+    def number(self, value: float) -> Node:
+        """A fitted constant: a value of the format, or without one the shortest decimal of its float."""
+        if not self.dtype:
+            return const(Fraction(repr(float(value))))
+        return _in_format(value, self.dtype)
+
+    def rounded(self, tree: Node) -> Node:
+        return with_constants_in(tree, self.dtype) if self.dtype else tree
+
+    def filled(self, form: Form, constants: np.ndarray) -> Node:
+        """The form with these values for its constants."""
+        values = {parameter(name): self.number(value) for name, value in zip(form.names, constants)}
+        return self.rounded(substitute(form.tree, values))
+
+
+def _in_format(value: float, dtype: Format) -> Node:
+    rounded = float(dtype.round(np.array(value)))
+    if not math.isfinite(rounded):
+        raise Error(f"the constant {value:.6g} is too large for {dtype.name}.", "Choose a wider format.")
+    return const(Fraction(rounded))
+
+
+def with_constants_in(tree: Node, dtype: Format = FLOAT64) -> Node:
+    """The tree with each part that is a fixed number, such as sqrt(2/pi), rounded once to the format."""
+
+    def rounded(part: Node) -> Node:
+        if part.varies or has_parameter(part):
+            return part
+        return _in_format(plain_values([part], np.zeros(1), {})[0][0], dtype)
+
+    def step(old: Node, *args: Node) -> Node:
+        if not old.varies and not has_parameter(old):
+            return old
+        return rebuild(old, *map(rounded, args))
+
+    return rounded(interpret((tree,), step)[0])
