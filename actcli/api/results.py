@@ -270,6 +270,9 @@ class Results(Answer, Generic[R]):
     def as_table(self) -> Table:
         return Table.of([record.to_dict() for record in self.records])
 
+    def as_brief(self) -> Brief:
+        return self.records[0].as_brief()
+
     def _formats(self) -> dict[str, str]:
         return self.records[0]._formats()
 
