@@ -11,8 +11,9 @@ from actcli.data import Document, Reading, Trace, row_blocks
 from actcli.errors import Error, excerpt
 from actcli.inputs.bits import from_bits
 from actcli.inputs.cells import bits_unused
-from actcli.inputs.columns import find_x, left_out
+from actcli.inputs.columns import left_out
 from actcli.inputs.names import matching
+from actcli.inputs.roles import find_x
 from actcli.inputs.stored import StoredArray
 from actcli.inputs.tensors.entries import Entries, Entry, Unusable, size_of, typed
 from actcli.inputs.tensors.formats import read_entries

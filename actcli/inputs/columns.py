@@ -1,48 +1,40 @@
-"""From the named columns of a table, in any format, to traces."""
+"""From the named columns of a table to traces, by one set of rules for every format."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 
-from actcli.data import X_KIND, Document, Reading, Trace, row_blocks
-from actcli.errors import Error, excerpt, suggestion
-from actcli.inputs import listings
+from actcli.data import X_KIND, Document, Reading, Trace
+from actcli.errors import Error, excerpt
+from actcli.inputs import listings, totals
 from actcli.inputs.cells import Kind, bits_unused, rounding_note
-from actcli.inputs.numbers import nearest_float as number
+from actcli.inputs.roles import LABEL_NAMES, Roles
 from actcli.inputs.tally import TableSource, Tally
 from actcli.wording import option
 
-LOGIT_NAMES = ("logit", "logits")
-LABEL_NAMES = ("token", "tokens", "label", "labels")
-_ID_NAME = re.compile(r"(.*[_ ])?ids?|idx|index|#|unnamed: \d+|__index_level_\d+__")
 _NAMED_IN_A_NOTE = 5
-Role = Literal["numbers", "text", "id", "nothing"]
-
-
-def find_x(names: Sequence[str], wanted: str | None, file: str) -> int | None:
-    key = wanted or "x"
-    places = [i for i, name in enumerate(names) if name == key and wanted]
-    places = places or [i for i, name in enumerate(names) if name.lower() == key.lower()]
-    if len(places) > 1:
-        raise Error(
-            f"{file}: several columns are named {excerpt(key)}.", f"Pick one with {option('x_column')}."
-        )
-    if places or not wanted:
-        return places[0] if places else None
-    if wanted.isdecimal() and int(wanted[:9]) < len(names):
-        return int(wanted)
-    hint = suggestion(wanted, names) or f"It has {excerpt(', '.join(names))}."
-    raise Error(f"{file}: there is no column {excerpt(wanted)} for {option('x_column')}.", hint)
 
 
 def no_numbers(file: str) -> Error:
     return Error(f"{file}: there is no data block and no column of numbers.", "Give a file with one.")
 
 
+def left_out(titles: Sequence[str], what: str) -> str:
+    """The note on some columns or arrays that hold `what`."""
+    named = ", ".join(titles[:_NAMED_IN_A_NOTE])
+    if len(titles) > _NAMED_IN_A_NOTE:
+        named += f" and {len(titles) - _NAMED_IN_A_NOTE:,} more"
+    return f"left out {named}, holding {what}."
+
+
 def table_document(source: TableSource, reading: Reading) -> Document:
+    """Read a table: a trace for each column beside x, or one matrix if there is no x.
+
+    Args:
+        source: the table, from a text file, Parquet, JSON or a data frame.
+        reading: what the user said about it, such as which column is x.
+    """
     for name, count in Counter(source.names).items():
         if count > 1 and name:
             raise Error(f"{source.file}: the header has {excerpt(name)} twice.", "Rename one of the columns.")
@@ -55,106 +47,126 @@ class _Table:
     def __init__(self, tally: Tally, reading: Reading) -> None:
         self.tally, self.reading = tally, reading
         self.file, self.names = tally.source.file, tally.source.names
+        self.columns = Roles(tally, reading)
+        self.x = self.columns.x
         self.assumed: list[str] = []
         self.used: set[int] = set()  # of the columns of text or ids
-        self.x = find_x(self.names, reading.x_column, self.file)
-        if self.x is None:
-            self.x = next((i for i, name in enumerate(self.names) if name.lower() in LOGIT_NAMES), None)
-        self.is_listing = listings.is_listing(self.names) and self.names[self.x or 0] == "x"
-        self.roles = [self._role(i) for i in range(len(self.names))]
-        if "numbers" not in self.roles:  # there is nothing else that they could be the ids of
-            self.roles = ["numbers" if role == "id" else role for role in self.roles]
-        for i in self._all("numbers"):
+        for i in self.columns.having("numbers"):
             tally.need_numbers(i)
         has_numeric_x = self.x is not None and not tally.words[self.x]
-        if not tally.rows or not (has_numeric_x or "numbers" in self.roles):
+        if not tally.rows or not (has_numeric_x or self.columns.having("numbers")):
             raise no_numbers(self.file)
 
-    def _all(self, role: Role) -> list[int]:
-        return [i for i, each in enumerate(self.roles) if each == role]
-
-    def _role(self, i: int) -> Role:
-        tally, name, first = self.tally, self.names[i].lower(), self.tally.source.first_row[i]
-        if self.is_listing and self.names[i] in listings.TEXT_NAMES:
-            return "text"
-        if i == self.x:
-            is_mixed = self.is_listing and listings.may_mix_x(self.names)
-            return "text" if is_mixed or tally.is_mostly_words(i) else "numbers"
-        is_float = number(first) is not None and not first.strip(" -").isdecimal()
-        is_result = self.is_listing and is_float and not tally.words[i]  # a function may be named id or token
-        is_y = name == "y" and (tally.numbers[i] or self.reading.needs_y)
-        if is_result or is_y or self.names[i] in self.reading.picked:
-            return "numbers"
-        if name in LABEL_NAMES or tally.is_text(i):
-            return "text"
-        if not name and not tally.numbers[i] and not tally.words[i]:
-            return "nothing"
-        return "id" if _ID_NAME.fullmatch(name) or (i == 0 and not name) else "numbers"
-
     def traces(self) -> list[Trace]:
-        tally, outputs = self.tally, [i for i in self._all("numbers") if i != self.x]
-        texts = self._all("text")
-        if self.is_listing and listings.is_long(self.names):
-            self.used = {i for i in texts if self.names[i] in (*listings.TEXT_NAMES, "x")}
-            return listings.regrouped(tally, outputs)
-        text_x = self.x in texts
-        labels = self._labels(texts)
-        is_unnamed_matrix = self.x is None and len(outputs) > 1 and self.names[1] == "1"
-        if is_unnamed_matrix and labels and labels[0].lower() == "x" and self.reading.header is None:
-            raise Error(
-                f"{self.file}: x seems to run along the first row.",
-                f"Write it as a column, or give {option('header', False)} if each row is a sample.",
-            )
-        if self.x is None and self.reading.needs_y:
-            if is_unnamed_matrix and tally.rows == 1:
-                self.assumed.append("there is no x, so the one row was taken as y, by its index.")
-                return [Trace("", np.arange(float(len(outputs))), tally.column(outputs)[:][0])]
-            self.x = self._rising_column(outputs)
-            if is_unnamed_matrix and self.x is not None and len(outputs) > 2:
-                self._refuse_wrapped_list(outputs)
-            outputs = [i for i in outputs if i != self.x]
-        if self.x is None and not (self.reading.needs_y and len(outputs) == 1):
-            return [Trace("", tally.column(outputs if len(outputs) > 1 else outputs[0]), None, labels)]
-        if self.x is None:
-            self.assumed.append(f"there is no x, so {tally.title(outputs[0])} was taken as y, by its index.")
-        x = np.arange(float(tally.rows)) if self.x is None or text_x else tally.column(self.x)
-        traces = [Trace(self._trace_name(i), x, tally.column(i), labels, text_x) for i in outputs]
+        outputs = [i for i in self.columns.having("numbers") if i != self.x]
+        if self.columns.is_listing and listings.is_long(self.names):
+            self.used = {i for i, name in enumerate(self.names) if name in (*listings.TEXT_NAMES, "x")}
+            return listings.regrouped(self.tally, outputs)
+        labels = self._without_total_rows(self._labels())
+        if self.x is not None:
+            return self._curves(self.x, outputs, labels)
+        if totals.is_total_column(self.tally, outputs):
+            self.assumed.append(left_out([self.tally.title(outputs.pop())], "totals"))
+        if self._is_unnamed_matrix(outputs) and labels:
+            self._refuse_table_on_its_side(labels)
+        if self.reading.needs_y:
+            return self._curves_without_x(outputs, labels)
+        return [self._inputs(outputs, labels)]
+
+    def _inputs(self, columns: list[int], labels: list[str] | None) -> Trace:
+        return Trace("", self.tally.column(columns if len(columns) > 1 else columns[0]), None, labels)
+
+    def _curves(self, x_column: int | None, outputs: list[int], labels: list[str] | None) -> list[Trace]:
+        text_x = x_column in self.columns.having("text")
+        x = np.arange(float(self.tally.rows)) if x_column is None or text_x else self.tally.column(x_column)
+        traces = [Trace(self._trace_name(i), x, self.tally.column(i), labels, text_x) for i in outputs]
         return traces or [Trace("", x, None, labels)]
+
+    def _curves_without_x(self, outputs: list[int], labels: list[str] | None) -> list[Trace]:
+        """A column that only rises is x. Otherwise a lone row or column is y, against its index."""
+        is_unnamed_matrix = self._is_unnamed_matrix(outputs)
+        if is_unnamed_matrix and self.tally.rows == 1:
+            self.assumed.append("there is no x, so the one row was taken as y, by its index.")
+            return [Trace("", np.arange(float(len(outputs))), self.tally.column(outputs)[:][0])]
+        x = self._rising_column(outputs)
+        if x is not None:
+            if is_unnamed_matrix and x in outputs and len(outputs) > 2:
+                self._refuse_wrapped_list(outputs)
+            return self._curves(x, [i for i in outputs if i != x], labels)
+        if len(outputs) > 1:
+            return [self._inputs(outputs, labels)]
+        self.assumed.append(f"there is no x, so {self.tally.title(outputs[0])} was taken as y, by its index.")
+        return self._curves(None, outputs, labels)
+
+    def _is_unnamed_matrix(self, outputs: list[int]) -> bool:
+        return len(outputs) > 1 and self.names[1] == "1"
 
     def _trace_name(self, column: int) -> str:
         return "" if self.names == ["0"] else self.names[column] or f"column {column}"
 
-    def _labels(self, texts: list[int]) -> list[str] | None:
+    def _labels(self) -> list[str] | None:
+        """Of the columns of text: x, or else one that is named for labels, or else the first."""
+        texts = self.columns.having("text")
+        named = [i for i in texts if i == self.x] + [i for i in texts if self.names[i].lower() in LABEL_NAMES]
         if not texts:
             return None
-        named = [i for i in texts if self.names[i].lower() in LABEL_NAMES]
-        column = next((i for i in texts if i == self.x), [*named, *texts][0])
+        column = (named or texts)[0]
         self.used.add(column)
         follows_x = self.x is not None and column > self.x
-        if column not in (self.x, *named) and (follows_x or self.tally.numbers[column]):
+        if not named and (follows_x or self.tally.numbers[column]):
             self.assumed.append(f"{self.tally.title(column)} was taken as labels, since it is mostly text.")
         return self.tally.source.texts(column)
 
+    def _without_total_rows(self, labels: list[str] | None) -> list[str] | None:
+        """Drops them from the table, and gives the labels of the other rows."""
+        tally = self.tally
+        worded_ids = [i for i in self.columns.having("id") if tally.words[i]]
+        row_names = tally.source.texts(worded_ids[0]) if worded_ids else labels
+        if row_names is None or self._names_its_samples():
+            return labels
+        kept = totals.sample_rows(tally, row_names, self.columns.having("numbers"))
+        dropped = [*row_names[: kept.start], *row_names[kept.stop :]]
+        if not dropped:
+            return labels
+        self.assumed.append(left_out([f"row {excerpt(name)}" for name in dropped], "totals"))
+        tally.keep_rows(kept)
+        return labels and labels[kept.start : kept.stop]
+
+    def _names_its_samples(self) -> bool:
+        """In a vocabulary, and in what `eval` wrote, "total" is a label like any other."""
+        if any(self.names[i].lower() in ("token", "tokens") for i in self.used):
+            return True
+        first_numbers = [self.tally.source.first_row[i] for i in self.columns.having("numbers")]
+        return "label" in self.names and listings.is_own_output(self.names, first_numbers)
+
     def _rising_column(self, outputs: list[int]) -> int | None:
-        """The first column, if it only rises. An index counts only beside a lone column."""
-        first = outputs[0] if len(outputs) > 1 else next(iter(self._all("id")), None)
-        if first is None or self.names[first].lower() == "y" or self.tally.rows < 2:
+        """The first column, if it only rises. An id or an unnamed index counts only beside a lone column."""
+        candidates = self.columns.having("id") if len(outputs) == 1 else self.columns.named_index()
+        first = [*candidates, *(outputs if len(outputs) > 1 else ())][:1]
+        if not first or self.names[first[0]].lower() == "y" or self.tally.rows < 2:
             return None
-        if not self.tally.steps(first, lambda steps: steps > 0):
-            if self.names[first].lower() in ("index", "idx"):
-                raise Error(
-                    f"{self.file}: {self.tally.title(first)} does not rise, so the rows have two orders.",
-                    f"Give {option('x_column', self.names[first])}, or remove that column.",
-                )
-            return None
-        self.used.add(first)
-        self.assumed.append(f"there is no x, so {self.tally.title(first)} was taken as x: it only rises.")
-        return first
+        column, title = first[0], self.tally.title(first[0])
+        if self.tally.steps(column, lambda steps: steps > 0):
+            self.used.add(column)
+            self.assumed.append(f"there is no x, so {title} was taken as x: it only rises.")
+            return column
+        if self.names[column].lower() in ("index", "idx"):
+            raise Error(
+                f"{self.file}: {title} does not rise, so the rows have two orders.",
+                f"Give {option('x_column', self.names[column])}, or remove that column.",
+            )
+        return None
+
+    def _refuse_table_on_its_side(self, labels: list[str]) -> None:
+        if labels[0].lower() == "x" and self.reading.header is None:
+            raise Error(
+                f"{self.file}: x seems to run along the first row.",
+                f"Write it as a column, or give {option('header', False)} if each row is a sample.",
+            )
 
     def _refuse_wrapped_list(self, columns: list[int]) -> None:
         """The first column of a wrapped list rises too, but most of its rows rise on into the next."""
-        matrix = self.tally.column(columns)
-        rows = matrix[row_blocks(matrix)[0]]
+        rows = self.tally.opening(columns)
         runs = np.column_stack([rows[:-1], rows[1:, 0]])
         rising = (runs[:, :-1] <= runs[:, 1:]).all(axis=1) & (runs[:, 0] < runs[:, -2])
         if 2 * rising.sum() >= len(rising):
@@ -163,25 +175,30 @@ class _Table:
                 f"Put one value on each line, or give {option('x_column', columns[0])} if that column is x.",
             )
 
-    def _numbers_the_rows(self, i: int) -> bool:
-        return self.tally.column(i)[:1][0] in (0, 1) and self.tally.steps(i, lambda steps: steps == 1)
-
     def notes(self) -> list[str]:
-        tally, said = self.tally, list(self.assumed)
-        ids = [i for i in self._all("id") if not self._numbers_the_rows(i)]
-        for columns, what in ((self._all("text"), "text"), (ids, "an id or index")):
-            if titles := [tally.title(i) for i in columns if i not in self.used]:
+        said = list(self.assumed)
+        for columns, what in (
+            (self.columns.having("text"), "text"),
+            (self._ids_to_mention(), "an id or index"),
+        ):
+            if titles := [self.tally.title(i) for i in columns if i not in self.used]:
                 said.append(left_out(titles, what))
-        notes = [f"{self.file}: {each}" for each in said]
-        for i, role in enumerate(self.roles):
-            is_numeric_x = i == self.x and not tally.words[i] and X_KIND not in self.names
-            if (role == "numbers" or is_numeric_x) and tally.counts[i, Kind.ROUNDED]:
-                notes.append(rounding_note(f"{self.file}, {tally.title(i)}", tally.source.texts(i)))
-        if self.reading.bits and not tally.counts[:, Kind.BITS].any():
+        notes = [f"{self.file}: {note}" for note in said] + self._rounding_notes()
+        if self.reading.bits and not self.tally.counts[:, Kind.BITS].any():
             notes.append(bits_unused(self.file))
         return notes
 
+    def _ids_to_mention(self) -> list[int]:
+        """An index that only numbers the rows goes without saying, if its name showed what it is."""
+        ids = self.columns.having("id")
+        return [i for i in ids if i in self.columns.counters or self.tally.count_from(i) is None]
 
-def left_out(titles: Sequence[str], what: str) -> str:
-    more = f" and {len(titles) - _NAMED_IN_A_NOTE:,} more" * (len(titles) > _NAMED_IN_A_NOTE)
-    return f"left out {', '.join(titles[:_NAMED_IN_A_NOTE])}{more}, holding {what}."
+    def _rounding_notes(self) -> list[str]:
+        tally, columns = self.tally, set(self.columns.having("numbers"))
+        if self.x is not None and not tally.words[self.x] and X_KIND not in self.names:
+            columns.add(self.x)
+        return [
+            rounding_note(f"{self.file}, {tally.title(i)}", tally.source.texts(i))
+            for i in sorted(columns)
+            if tally.counts[i, Kind.ROUNDED]
+        ]

@@ -1,19 +1,28 @@
 """Read back the long table that `eval` writes, with its trace, row and unit columns."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
 from actcli.data import LEADING_COLUMNS, X_KIND, Trace, is_gap
 from actcli.errors import Error
 from actcli.inputs.cells import not_a_number, read_cells
+from actcli.inputs.names import rows_by_name
 from actcli.inputs.tally import Tally
 
 TEXT_NAMES = ("trace", "label", X_KIND)
+_AS_WRITTEN = r"(-?(\d+\.(0|\d*[1-9])|\d(\.\d+)?e[-+]?\d+|inf)|nan)?"  # a float as Python spells it, or a gap
 
 
 def is_listing(names: Sequence[str]) -> bool:
+    """Whether a table starts with the columns of `eval`."""
     return "x" in names and all(name in LEADING_COLUMNS for name in names[: names.index("x")])
+
+
+def is_own_output(names: Sequence[str], numbers: Iterable[str]) -> bool:
+    """Whether `eval` may have written a table with these columns and these cells of numbers."""
+    return is_listing(names) and all(re.fullmatch(_AS_WRITTEN, cell) for cell in numbers)
 
 
 def is_long(names: Sequence[str]) -> bool:
@@ -27,35 +36,54 @@ def may_mix_x(names: Sequence[str]) -> bool:
 
 
 def regrouped(tally: Tally, outputs: list[int]) -> list[Trace]:
+    """A trace for each name in the column `trace` and each of the `outputs` that it has values in."""
     names, values = tally.source.names, tally.values[:]
-    x = names.index("x")
-    wanted = [*TEXT_NAMES, *["x"] * bool(tally.words[x] or X_KIND in names)]
+    wanted = [*TEXT_NAMES, "x"] if tally.words[names.index("x")] or X_KIND in names else TEXT_NAMES
     texts = {
         name: np.array(tally.source.texts(names.index(name)), object) for name in wanted if name in names
     }
-    groups: dict[str, list[int]] = {}
-    for row, key in enumerate(texts.get("trace", [""] * len(values))):
-        groups.setdefault(key, []).append(row)
-    outputs = [i for i in outputs if names[i] not in LEADING_COLUMNS]
+    groups = rows_by_name(texts.get("trace", [""] * len(values)))
+    columns = {names[i]: i for i in outputs if names[i] not in LEADING_COLUMNS}
     traces = []
-    for key, rows in groups.items():
-        part, own = values[rows], {name: column[rows].tolist() for name, column in texts.items()}
-        text_x = any(own.get(X_KIND, ())) or _holds_labels(own.get("x", []), tally)
-        labels = own["x"] if text_x else own.get("label")
-        if not text_x and len(groups) > 1 and not any(labels or ()):
-            labels = None
-        width = _width(part[:, names.index("unit")], tally.source.file) if "unit" in names[:x] else 0
-        if width:
-            part, labels = part.reshape(-1, width, len(names)), labels and labels[::width]
-        inputs = np.arange(float(len(rows))) if text_x else part[..., x].copy()
-        present = [i for i in outputs if not is_gap(part[..., i]).all()]
-        if not present and (text_x or len(groups) == 1):  # its y is all gaps, and not merely absent
-            present = outputs[:1]
-        for i in present:
-            name = key if names[i] == "y" and key else f"{key}: {names[i]}" if key else names[i]
-            traces.append(Trace(name, inputs, part[..., i].copy(), labels, text_x))
-        traces += [Trace(key, inputs, None, labels)] * (not present)
+    for name, rows in groups.items():
+        own_texts = {key: column[rows].tolist() for key, column in texts.items()}
+        inputs, cells = _inputs(name, values[rows], own_texts, tally, is_alone=len(groups) == 1)
+        traces += _with_outputs(inputs, cells, columns, is_alone=len(groups) == 1)
     return traces
+
+
+def _inputs(
+    name: str, cells: np.ndarray, texts: dict[str, list[str]], tally: Tally, is_alone: bool
+) -> tuple[Trace, np.ndarray]:
+    """One trace without its y, and its cells in the shape of its x, with the columns on the last axis."""
+    names = tally.source.names
+    x = names.index("x")
+    text_x = any(texts.get(X_KIND, ())) or _holds_labels(texts.get("x", []), tally)
+    labels = texts.get("x" if text_x else "label", [])
+    if not (text_x or is_alone or any(labels)):  # the column is there for another trace
+        labels = []
+    values = np.arange(float(len(cells)))
+    width = _width(cells[:, names.index("unit")], tally.source.file) if "unit" in names[:x] else 0
+    if width:
+        cells, labels = cells.reshape(-1, width, len(names)), labels[::width]
+    return Trace(name, values if text_x else cells[..., x].copy(), None, labels or None, text_x), cells
+
+
+def _with_outputs(inputs: Trace, cells: np.ndarray, columns: dict[str, int], is_alone: bool) -> list[Trace]:
+    present = [name for name, i in columns.items() if not is_gap(cells[..., i]).all()]
+    if not present and (inputs.text_x or is_alone):  # its y is all gaps, and not merely absent
+        present = list(columns)[:1]
+    traces = [
+        inputs._replace(name=_output_name(inputs.name, name), y=cells[..., columns[name]].copy())
+        for name in present
+    ]
+    return traces or [inputs]
+
+
+def _output_name(trace: str, column: str) -> str:
+    if not trace:
+        return column
+    return trace if column == "y" else f"{trace}: {column}"
 
 
 def _holds_labels(x: list[str], tally: Tally) -> bool:

@@ -116,7 +116,7 @@ def _too_deep(place: str) -> Error:
 
 
 def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
-    """Every document in the text."""
+    """Every document in the text that is not empty."""
     if "\t" in text or "\xa0" in text:
         text = _INDENT.sub(lambda blank: blank[0].replace("\t", "  ").replace("\xa0", " "), text)
     _refuse_commas_in_numbers(text, file, first_line)
@@ -163,7 +163,7 @@ class _Composer:
         while event := self.next():
             if isinstance(event, yaml.DocumentStartEvent):
                 found.append(self._value(self.next(), 0))
-        return found
+        return [top for top in found if top is not None]
 
     def _place(self, event: Any) -> str:
         return f"{self.file}, line {event.start_mark.line + self.first_line}"

@@ -1,4 +1,4 @@
-"""Data that a Python caller already holds: arrays, tensors, and mappings from names to them."""
+"""Data that a Python caller already holds: arrays, tensors, data frames, and mappings from names to them."""
 
 import contextlib
 import sys
@@ -56,12 +56,10 @@ def _named(data: Any, path: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
         raise Error(
             f"the data is nested more than {caps.NESTING} deep.", "Give a mapping from names to arrays."
         )
-    holds_tensors = isinstance(data, list | tuple) and any(
-        _is_tensor(each) and each.ndim for each in data[:1]
-    )
+    holds_tensors = isinstance(data, list | tuple) and data and _is_tensor(data[0]) and data[0].ndim
     if isinstance(data, Mapping) or holds_tensors:
-        for key, each in data.items() if isinstance(data, Mapping) else enumerate(data):
-            yield from _named(each, (*path, str(key)))
+        for key, value in data.items() if isinstance(data, Mapping) else enumerate(data):
+            yield from _named(value, (*path, str(key)))
     else:
         yield ".".join(path), data
 
@@ -84,12 +82,32 @@ def _entry(data: Any) -> "Entry":
     return Unusable("something other than an array of real numbers", _MEND)
 
 
+def _library(data: Any) -> str:
+    """The data frame library whose class this is, or derives from; otherwise empty."""
+    libraries = (parent.__module__.partition(".")[0] for parent in type(data).__mro__)
+    return next((name for name in libraries if name in ("pandas", "polars")), "")
+
+
+def _read_frame(data: Any, reading: Reading) -> Document:
+    from actcli.inputs.frames import PandasFrame, frame_document
+
+    if _library(data) == "pandas":
+        return frame_document(PandasFrame(data, reading.bits), "the data", reading)
+    from actcli.inputs.parquet import PolarsFrame
+
+    return frame_document(PolarsFrame(data, reading.bits), "the data", reading)
+
+
+def _is_frame(data: Any) -> bool:
+    return bool(_library(data)) and hasattr(type(data), "columns")
+
+
 def read_memory(data: Any, reading: Reading) -> Document:
+    """Read a data frame as a table, and an array or a nested mapping of arrays as a file of them."""
     from actcli.inputs.arrays import array_document
     from actcli.inputs.tensors.entries import named_apart
 
-    names = [str(name).lower() for name in getattr(data, "columns", ())]
-    if names and ("x" in names or reading.x_column):  # a DataFrame, which is otherwise a matrix
-        data = {name: data[name] for name in data.columns}
-    entries = named_apart((key, _entry(each)) for key, each in _named(data, ()))
+    if _is_frame(data):
+        return _read_frame(data, reading)
+    entries = named_apart((key, _entry(value)) for key, value in _named(data, ()))
     return array_document(entries, "the data", reading)

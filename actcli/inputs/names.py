@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from actcli.data import Trace
 from actcli.errors import Error, excerpt, suggestion
@@ -23,26 +23,56 @@ def matching(pattern: str, names: Sequence[str]) -> dict[str, tuple[str, ...]]:
     return {name: match.groups() for name in names if (match := regex.fullmatch(name))}
 
 
+def rows_by_name(names: Iterable[str]) -> dict[str, list[int]]:
+    """The places at which each name stands."""
+    rows: dict[str, list[int]] = {}
+    for row, name in enumerate(names):
+        rows.setdefault(name, []).append(row)
+    return rows
+
+
 def picked_traces(found: Sequence[tuple[str, Trace]], patterns: Sequence[str], several: bool) -> list[Trace]:
-    """`found` pairs each trace with its file, which goes into a name that `several` files share."""
+    """The traces that the patterns pick, or all if there are none, each with a name of its own.
+
+    Args:
+        found: each trace, after the name of its file.
+        several: whether there are several files. If so, a name that traces share gets its file in front.
+    """
     plain = [trace.name or f"trace {i}" for i, (_, trace) in enumerate(found, 1)]
     with_file = [f"{path}: {own}" for (path, _), own in zip(found, plain)]
-    counts, seen, unique = Counter(plain), Counter[str](), dict[str, None]()
-    for own, long in zip(plain, with_file):
-        name = base = long if counts[own] > 1 and several else own
-        while name in unique:
-            seen[base] += 1
-            name = f"{base} ({seen[base] + 1})"
-        unique[name] = None
-    picked: set[str] = set()
-    for pattern in patterns:
-        matches = [pattern] if pattern in with_file else matching(pattern, [*plain, *unique])
-        if not matches:
-            hint = suggestion(pattern, counts) or f"The traces are {excerpt(', '.join(counts), 200)}."
-            raise Error(f"{option('trace')}: there is no trace {excerpt(pattern)}.", hint)
-        picked.update(matches)
+    counts = Counter(plain)
+    unique = _numbered_apart(
+        long if counts[own] > 1 and several else own for own, long in zip(plain, with_file)
+    )
+    picked = _picked_names(patterns, plain, unique, with_file)
     return [
         trace._replace(name=names[0])
         for (_, trace), *names in zip(found, unique, plain, with_file)
         if not patterns or picked.intersection(names)
     ]
+
+
+def _numbered_apart(names: Iterable[str]) -> list[str]:
+    """A name that comes again gets (2), (3), ... after it."""
+    repeats, unique = Counter[str](), dict[str, None]()
+    for base in names:
+        name = base
+        while name in unique:
+            repeats[base] += 1
+            name = f"{base} ({repeats[base] + 1})"
+        unique[name] = None
+    return list(unique)
+
+
+def _picked_names(
+    patterns: Sequence[str], plain: list[str], unique: list[str], with_file: list[str]
+) -> set[str]:
+    picked: set[str] = set()
+    for pattern in patterns:
+        matches = [pattern] if pattern in with_file else matching(pattern, [*plain, *unique])
+        if not matches:
+            known = dict.fromkeys(plain)
+            hint = suggestion(pattern, known) or f"The traces are {excerpt(', '.join(known), 200)}."
+            raise Error(f"{option('trace')}: there is no trace {excerpt(pattern)}.", hint)
+        picked.update(matches)
+    return picked

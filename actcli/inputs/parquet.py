@@ -1,23 +1,53 @@
-"""Read a Parquet file, a batch of rows at a time."""
+"""Read a Parquet file or a polars frame, a batch of rows at a time."""
 
+import json
 from collections.abc import Iterator
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 import polars as pl
 
-from actcli.data import TASK, Document, Reading
-from actcli.errors import Error, excerpt
-from actcli.inputs.cells import Notation, odd_places, with_odd_cells
-from actcli.inputs.columns import left_out, table_document
-from actcli.inputs.tally import Chunk, TableSource
+from actcli.data import Document, Reading
+from actcli.errors import Error
+from actcli.inputs.frames import frame_document
 
 
 def read_parquet(file: IO[bytes], name: str, reading: Reading) -> Document:
     try:
-        return _read(pl.scan_parquet(file), name, reading)
+        metadata = pl.read_parquet_metadata(file)
+        file.seek(0)
+        table, index_levels = _with_pandas_index(pl.scan_parquet(file), metadata.get("pandas", "{}"))
+        if not table.collect_schema():
+            raise Error(f"{name}: it has no columns.", "Save at least one.")
+        return frame_document(PolarsFrame(table, reading.bits, index_levels), name, reading)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise Error(f"{name}: the Parquet file is truncated or damaged.", "Save or copy it again.") from None
+
+
+def _with_pandas_index(table: pl.LazyFrame, metadata: str) -> tuple[pl.LazyFrame, int]:
+    """With the index that pandas recorded as its first columns, and how many those are.
+
+    pandas stores an index after the data, or only its start and step if it is a range.
+    """
+    names, index = table.collect_schema().names(), dict[str, pl.Expr]()
+    try:
+        for level in json.loads(metadata)["index_columns"]:
+            if level in names:
+                index[level] = pl.nth(names.index(level))
+            elif (name := _name_of_range(level)) not in (None, *names):
+                index[str(name)] = pl.int_range(pl.len()) * int(level["step"]) + int(level["start"])
+    except (ValueError, LookupError, TypeError, RecursionError):  # another program wrote the file
+        return table, 0
+    data = [pl.nth(i) for i, name in enumerate(names) if name not in index]
+    columns = [values.alias(name) for name, values in index.items()]
+    return table.select(*columns, *data) if index else table, len(index)
+
+
+def _name_of_range(level: dict) -> str | None:
+    """None if it only numbers the rows."""
+    if level["name"] is not None:
+        return str(level["name"])
+    return None if (level["start"], level["step"]) == (0, 1) else "__index_level_0__"
 
 
 def _is_number(dtype: pl.DataType) -> bool:
@@ -28,55 +58,54 @@ def _is_usable(dtype: pl.DataType) -> bool:
     return _is_number(dtype) or dtype in (pl.String, pl.Categorical, pl.Enum, pl.Null, pl.Date, pl.Datetime)
 
 
-def _read(table: pl.LazyFrame, name: str, reading: Reading) -> Document:
-    schema, notation = table.collect_schema(), Notation(bits=reading.bits)
-    if not schema:
-        raise Error(f"{name}: it has no columns.", "Save at least one.")
-    unusable = {key: dtype for key, dtype in schema.items() if not _is_usable(dtype)}
-    for key, dtype in unusable.items():
-        if len(unusable) == len(schema) or key.lower() == (reading.x_column or "x").lower():
-            raise Error(
-                f"{name}: column {excerpt(key)} holds values of type {dtype.base_type()}.",
-                "Save plain numbers, with a column for each unit.",
-            )
-    names = [key for key in schema if key not in unusable]
-    # Unsigned integers go on as the hexadecimal cells that they stand for.
-    patterns = [key for key in names if reading.bits and schema[key].is_unsigned_integer()]
-    table = table.select(pl.nth([i for i, key in enumerate(schema) if key not in unusable]))
+class PolarsFrame:
+    """A `Frame` on a polars DataFrame or LazyFrame."""
 
-    def texts(column: pl.Series) -> list[str]:
-        if column.name in patterns:
-            return ["" if cell is None else hex(cell) for cell in column]
-        return column.cast(pl.String).fill_null("").to_list()
+    def __init__(self, table: Any, bits: str | None, index_levels: int = 0) -> None:
+        schema = table.collect_schema()
+        self.unusable = {
+            key: str(dtype.base_type()) for key, dtype in schema.items() if not _is_usable(dtype)
+        }
+        usable = [i for i, key in enumerate(schema) if key not in self.unusable]
+        self._table = table.select(pl.nth(usable)) if self.unusable else table
+        self._types = self._table.collect_schema().dtypes()
+        self._has_patterns = bits is not None
+        self.index_levels = sum(i < index_levels for i in usable)
+        self.names = self._table.collect_schema().names()
+        for i in range(self.index_levels):
+            if self.names[i].startswith("__index_level_"):  # it had no name, and has none in a CSV
+                self.names[i] = ""
 
-    def chunk(frame: pl.DataFrame, first: int) -> Chunk:
-        values = np.full(frame.shape, np.nan)
-        for i, column in enumerate(frame):
-            if _is_number(column.dtype) and column.name not in patterns:
+    def _is_patterns(self, column: int) -> bool:
+        return self._has_patterns and self._types[column].is_unsigned_integer()
+
+    def matrix(self) -> np.ndarray | None:
+        is_plain = isinstance(self._table, pl.DataFrame) and all(dtype.is_float() for dtype in self._types)
+        return self._table.to_numpy() if is_plain else None
+
+    def batches(self, rows: int) -> Iterator[pl.DataFrame]:
+        if isinstance(self._table, pl.DataFrame):
+            return self._table.iter_slices(rows)
+        return self._table.collect_batches(chunk_size=rows)
+
+    def numbers(self, batch: pl.DataFrame) -> np.ndarray:
+        values = np.full(batch.shape, np.nan)
+        for i, column in enumerate(batch):
+            if _is_number(column.dtype) and not self._is_patterns(i):
                 values[:, i] = column.cast(pl.Float64).to_numpy()
-        odd = odd_places(values)
-        rows, columns = np.divmod(odd, len(names))
-        odd_texts = np.empty(len(odd), object)
-        order = np.argsort(columns, kind="stable")
-        for part in np.split(order, np.flatnonzero(np.diff(columns[order])) + 1) if len(odd) else ():
-            column = frame.to_series(int(columns[part[0]])).gather(rows[part])
-            odd_texts[part] = texts(column.cast(pl.Float64) if column.dtype.is_float() else column)
-        cells = with_odd_cells(values.ravel(), odd, odd_texts.tolist(), notation)
-        return Chunk(cells, lambda row: f"{name}, row {first + row + 1}")
+        return values
 
-    def chunks() -> Iterator[Chunk]:
-        first = 0
-        for frame in table.collect_batches(chunk_size=max(4 * TASK // len(names), 100)):
-            yield chunk(frame, first)
-            first += len(frame)
+    def cell_texts(self, batch: pl.DataFrame, column: int, rows: np.ndarray) -> list[str]:
+        cells = batch.to_series(column).gather(rows)
+        if self._is_patterns(column):
+            return ["" if cell is None else hex(cell) for cell in cells]
+        exact = cells.cast(pl.Float64) if cells.dtype.is_float() else cells
+        return exact.cast(pl.String).fill_null("").to_list()
 
-    def whole_column(i: int) -> list[str]:
-        return table.select(pl.nth(i).cast(pl.String).fill_null("")).collect().to_series().to_list()
+    def first_row(self) -> list[str]:
+        first = self._table.head(1).cast(pl.String).fill_null("").lazy().collect()
+        return list(first.row(0)) if len(first) else [""] * len(self.names)
 
-    first_row = [str(cell) for row in table.head(1).collect().rows() for cell in row] or [""] * len(names)
-    source = TableSource(name, names, first_row, chunks(), whole_column, notation)
-    document = table_document(source, reading._replace(needs_y=False))
-    if not unusable:
-        return document
-    said = left_out([f"column {excerpt(key)}" for key in unusable], "neither numbers nor text")
-    return document._replace(notes=[f"{name}: {said}", *document.notes])
+    def column_texts(self, column: int) -> list[str]:
+        texts = self._table.lazy().select(pl.nth(column).cast(pl.String).fill_null(""))
+        return texts.collect().to_series().to_list()

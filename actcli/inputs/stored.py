@@ -7,13 +7,15 @@ import mmap
 import os
 import weakref
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import IO, Any
 
 import numpy as np
 
 from actcli.data import Rows
 from actcli.errors import Error
+from actcli.inputs.strides import Bands, is_transposed, rows_of
 
 Contents = Callable[[], Any]  # gives a file's bytes, as a buffer
 _IN_MEMORY = 1 << 24  # bytes
@@ -129,7 +131,7 @@ class StoredArray:
         if steps is None:
             steps = tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
         numbers = (*span, *shape, *steps)
-        if not all(type(each) is int and 0 <= each < _HUGE for each in numbers):
+        if not all(type(number) is int and 0 <= number < _HUGE for number in numbers):
             raise ValueError("no shape")
         last = sum((size - 1) * step for size, step in zip(shape, steps, strict=True))
         if 0 not in shape and span[0] + (last + 1) * dtype.itemsize > span[1]:
@@ -150,28 +152,31 @@ class StoredArray:
     def as_stored(self, rows: slice) -> np.ndarray:
         """In the array's own type, and perhaps a view."""
         start, stop, _ = rows.indices(self.shape[0])
-        return _rows(np.atleast_1d(self.whole()), start, stop)
+        if self._bands:
+            return self._bands.rows(start, stop)
+        return rows_of(np.atleast_1d(self.whole()), start, stop)
+
+    @cached_property
+    def _bands(self) -> Bands | None:
+        is_large = math.prod(self.stored_shape) * self.dtype.itemsize > _IN_MEMORY
+        return Bands(self.whole) if is_large and is_transposed(self.whole()) else None
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         return np.ascontiguousarray(self.decode(self.as_stored(rows)))
 
 
-def _rows(array: np.ndarray, start: int, stop: int) -> np.ndarray:
-    """Rows `start` to `stop` of all the leading axes run together, copying no others."""
-    if array.ndim <= 2:
-        return array[start:stop]
-    each, width = math.prod(array.shape[1:-1]), array.shape[-1]
-    if array.flags.c_contiguous:
-        return array.reshape(-1, width)[start:stop]
-    first, last = start // each, (stop - 1) // each
-    head = _rows(array[first], start - first * each, min(stop - first * each, each))
-    if last <= first:
-        return head
-    middle = array[first + 1 : last].reshape(-1, width)
-    return np.concatenate([head, middle, _rows(array[last], 0, stop - last * each)], dtype=array.dtype)
+def take_rows(table: Any, rows: range) -> Rows:
+    """Of a matrix, in memory or stored."""
+    if isinstance(table, np.ndarray):
+        return table[rows.start : rows.stop]
+    shape = (len(rows), table.shape[1])
+    return replace(table, whole=lambda: table.whole()[rows.start : rows.stop], stored_shape=shape)
 
 
 def take_columns(table: Any, columns: int | list[int]) -> Rows:
+    """Of a matrix, in memory or stored: one column as a vector, or a list of them as a matrix."""
+    if columns == list(range(table.shape[1])):
+        return table
     if isinstance(table, np.ndarray):
         return np.ascontiguousarray(table[:, columns])
     return _Columns(table, columns)

@@ -12,7 +12,7 @@ from actcli.inputs.documents import block_document, no_block
 from actcli.inputs.markdown import CONTENT_KEYS, TOP_KEYS
 from actcli.inputs.markup import BadSyntax, load_json, load_yaml
 from actcli.inputs.merging import merged
-from actcli.inputs.records import columns_of, is_two_way, read_columns
+from actcli.inputs.records import columns_of, read_columns
 from actcli.inputs.traces import TraceReader
 from actcli.wording import option
 
@@ -29,7 +29,7 @@ def read_markup(text: str, file: str, reading: Reading) -> Document:
     if markdown.has_data_fence(text):
         return read_note(text, file, reading)
     try:
-        tops = [top for top in load_yaml(text, file) if top is not None]
+        tops = load_yaml(text, file)
     except BadSyntax:
         if markdown.BLOCK_START.search(text):
             return read_note(text, file, reading)
@@ -61,9 +61,7 @@ def read_json_lines(text: str, file: str, reading: Reading) -> Document:
 
 def _read_tops(tops: list[Any], file: str, reading: Reading) -> Document:
     if len(tops) == 1 and (columns := columns_of(tops[0])) is not None:
-        document = read_columns(columns, file, reading)
-        assumed = [f"{file}: the outer keys were taken as columns, and the inner ones as rows."]
-        return document._replace(notes=[*assumed, *document.notes]) if is_two_way(tops[0]) else document
+        return read_columns(columns, tops[0], file, reading)
     reader = TraceReader(file, reading.bits)
     return _finished([block_document(_as_block(top), reader) for top in tops], reader, reading)
 
@@ -80,41 +78,57 @@ def _is_trace(value: Any) -> bool:
 
 
 def read_note(text: str, file: str, reading: Reading) -> Document:
-    reader, documents = TraceReader(file, reading.bits), []
-    for block in markdown.blocks(text, file):
-        is_stated = block.language == "yaml" and _mentions(block.text, *CONTENT_KEYS)
-        is_meant = block.language == "plotly" or is_stated or markdown.BLOCK_START.match(block.text)
-        if not is_meant and not _mentions(block.text, *TOP_KEYS, "activation", "[xyz]"):
-            continue
-        left_out = f"{file}, line {block.first_line}: left out this block, which is no data block."
-        try:
-            tops = [top for top in load_yaml(block.text, file, block.first_line) if top is not None]
-        except Error:
-            if is_meant or re.search(r"(?m)^[ \t-]*[xy]: \[.*\n[ \t]*[xy]: \[|^\s*data:", block.text):
-                raise
-            tops = []
-            reader.notes += [left_out] if block.language else []
-        for top in tops:
-            if block.language == "plotly" or _is_ours(top):
-                documents.append(block_document(_as_block(top), reader))
-            elif is_meant:
-                reader.notes.append(left_out)
+    """Every data block in Markdown or other prose. Those of other programs are passed over."""
+    reader = TraceReader(file, reading.bits)
+    documents = [
+        block_document(_as_block(top), reader)
+        for block in markdown.blocks(text, file)
+        for top in _data_blocks(block, reader)
+    ]
     return _finished(documents, reader, reading)
 
 
+def _is_meant_as_data(block: markdown.Block) -> bool:
+    is_stated = block.language == "yaml" and _mentions(block.text, *CONTENT_KEYS)
+    return block.language == "plotly" or is_stated or bool(markdown.BLOCK_START.match(block.text))
+
+
+def _data_blocks(block: markdown.Block, reader: TraceReader) -> list[Any]:
+    """The YAML documents in a block that are data blocks. One that only seems so is left out with a note."""
+    is_meant = _is_meant_as_data(block)
+    if not is_meant and not _mentions(block.text, *TOP_KEYS, "activation", "[xyz]"):
+        return []
+    left_out = f"{reader.file}, line {block.first_line}: left out this block, which is no data block."
+    try:
+        tops = load_yaml(block.text, reader.file, block.first_line)
+    except Error:
+        if is_meant or re.search(r"(?m)^[ \t-]*[xy]: \[.*\n[ \t]*[xy]: \[|^\s*data:", block.text):
+            raise
+        if block.language:
+            reader.notes.append(left_out)
+        return []
+    ours = tops if block.language == "plotly" else list(filter(_is_ours, tops))
+    if is_meant and len(ours) < len(tops):
+        reader.notes.append(left_out)
+    return ours
+
+
 def _is_ours(top: Any) -> bool:
-    """Or else it is some other program's settings."""
+    """Whether it is a data block, traces or their settings, and not the settings of some other program."""
     if not isinstance(top, dict):
         return isinstance(top, list) and any(map(_is_trace, top))
-    if _is_trace(top):
+    if _is_trace(top) or any(_is_content(key, value) for key, value in top.items()):
         return True
-    for key, value in top.items():
-        meant = closest(key, CONTENT_KEYS, 0.75)
-        has_axis = isinstance(value, dict) and any(name.strip("- ") in ("x", "y", "z") for name in value)
-        if meant and key != "date" and (has_axis or isinstance(value, list)):
-            return True
     is_settings = top.keys() <= set(TOP_KEYS) - {"data", "network", "weights"}
     return is_settings and isinstance(top.get("layout", {}), dict)
+
+
+def _is_content(key: str, value: Any) -> bool:
+    """Whether the key is, or is a misspelling of, one that holds traces, functions or layers."""
+    if key == "date" or not closest(key, CONTENT_KEYS, 0.75):
+        return False
+    has_axis = isinstance(value, dict) and any(name.strip("- ") in ("x", "y", "z") for name in value)
+    return has_axis or isinstance(value, list)
 
 
 def _finished(documents: list[Document], reader: TraceReader, reading: Reading) -> Document:

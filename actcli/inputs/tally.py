@@ -7,7 +7,9 @@ import numpy as np
 
 from actcli.data import Rows, row_blocks
 from actcli.inputs.cells import Cells, Kind, Notation, not_a_number
-from actcli.inputs.stored import Spool, take_columns
+from actcli.inputs.stored import Spool, StoredArray, take_columns, take_rows
+
+_OPENING = 1000  # rows
 
 
 class Chunk(NamedTuple):
@@ -16,15 +18,21 @@ class Chunk(NamedTuple):
 
 
 class TableSource(NamedTuple):
+    """A table as the reader of any format hands it over."""
+
     file: str
     names: list[str]
     first_row: list[str]
     chunks: Iterable[Chunk]
     texts: Callable[[int], list[str]]  # reads one column again, as it is written
     notation: Notation
+    index_levels: int = 0  # how many of the first columns the format declares to be an index
+    held: StoredArray | None = None  # in place of the chunks, plain numbers that are in memory already
 
 
 class Tally:
+    """A table's `values`, and for each column the `counts` of each kind of cell."""
+
     def __init__(self, source: TableSource) -> None:
         width = len(source.names)
         self.source, spool = source, Spool(width)
@@ -37,7 +45,8 @@ class Tally:
             if len(words := chunk.cells.words):
                 self._add_words(chunk, words[: 9 * width], width)  # these few settle most columns
                 self._add_words(chunk, words[9 * width :], width)
-        self.values, self.rows = spool.finish(), spool.rows
+        self.values = source.held or spool.finish()
+        self.rows = self.values.shape[0]
         self.words = self.counts[:, Kind.WORD :].sum(axis=1)
         self.numbers = self.rows - self.words - self.counts[:, Kind.GAP]
 
@@ -55,6 +64,12 @@ class Tally:
         """One word again and again among numbers is a mark for failures, not a label."""
         return self.is_mostly_words(column) and (column in self._varied or not self.numbers[column])
 
+    def first_word(self, column: int) -> str:
+        return self._first_words[column][0]
+
+    def keep_rows(self, rows: range) -> None:
+        self.values, self.rows = take_rows(self.values, rows), len(rows)
+
     def need_numbers(self, column: int) -> None:
         if column in self._first_words:
             text, place, row = self._first_words[column]
@@ -66,6 +81,16 @@ class Tally:
 
     def column(self, columns: int | list[int]) -> Rows:
         return take_columns(self.values, columns)
+
+    def opening(self, columns: list[int]) -> np.ndarray:
+        """The first rows of these columns: enough to show a pattern."""
+        return self.column(columns)[:_OPENING]
+
+    def count_from(self, column: int) -> int | None:
+        """0 or 1, if the column numbers the rows from there."""
+        first = self.column(column)[:1]
+        is_count = len(first) and first[0] in (0, 1) and self.steps(column, lambda steps: steps == 1)
+        return int(first[0]) if is_count else None
 
     def steps(self, column: int, test: Callable[[np.ndarray], np.ndarray]) -> bool:
         """Whether every step from a row to the next passes the test."""

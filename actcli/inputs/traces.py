@@ -18,6 +18,7 @@ from actcli.inputs.cells import (
     rounding_note,
 )
 from actcli.inputs.markup import is_flat, is_quoted, place_of
+from actcli.inputs.names import rows_by_name
 
 Labels = list[str] | None
 # Plotly's types of trace. It draws the misspellings "line" and "lines" as scatter.
@@ -244,9 +245,7 @@ def _heat_map(given: _Given, z: np.ndarray) -> Trace:
 
 def _grouped(samples: Trace, groups: Labels) -> list[Trace]:
     """A trace for each group that the samples belong to."""
-    rows: dict[str, list[int]] = {}
-    for row, group in enumerate(groups or ()):
-        rows.setdefault(group, []).append(row)
+    rows = rows_by_name(groups or ())
     if len(rows) < 2:
         return [samples]
     prefix = f"{samples.name}: " if samples.name else ""

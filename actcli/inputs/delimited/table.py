@@ -15,6 +15,7 @@ from actcli.errors import Error, excerpt
 from actcli.inputs import listings
 from actcli.inputs.cells import Cells, Comma, Kind, Notation, OtherMarks, read_cells
 from actcli.inputs.columns import table_document
+from actcli.inputs.delimited import marks
 from actcli.inputs.delimited.head import Head, read_head
 from actcli.inputs.delimited.rows import BLANKS, BadQuotes, Piece, Row, is_comment, is_empty, pieces, split
 from actcli.inputs.tally import Chunk, TableSource
@@ -27,7 +28,8 @@ _WORTH_POLARS = 1 << 21  # below this many bytes, importing it takes longer than
 
 
 def read_table(file: IO[bytes], name: str, reading: Reading) -> Document:
-    start = len(codecs.BOM_UTF8) * (file.read(3) == codecs.BOM_UTF8)
+    """Read a CSV, a TSV or a table with other separators, from a file that can seek."""
+    start = len(codecs.BOM_UTF8) if file.read(3) == codecs.BOM_UTF8 else 0
     file.seek(start)
     opening = _opening(file)
     head = read_head(opening, name, reading)
@@ -53,12 +55,9 @@ def _opening(file: IO[bytes]) -> bytes:
 
 def _in_its_notation(table: "_Table") -> Document:
     """Commas in numbers are decimal or group thousands, whichever holds for the whole file."""
-    opening = table.head.numbers[:2000]
-    points_group = any(re.search(r"\.\d{3},", cell) for cell in opening)
-    notations = [Notation(comma, points_group, table.reading.bits) for comma in _COMMAS]
-    likely = [each for each in notations if not read_cells(opening, each).count(Kind.OTHER_MARKS)]
+    notations = _notations(table.head, table.reading)
     found, misfits = [], []
-    for notation in likely or notations:
+    for notation in _likely(notations, table.head):
         try:
             found.append(table.read(notation))
         except OtherMarks as error:
@@ -72,7 +71,20 @@ def _in_its_notation(table: "_Table") -> Document:
     return found[0]
 
 
+def _notations(head: Head, reading: Reading) -> list[Notation]:
+    points_group = any(re.search(r"\.\d{3},", cell) for cell in head.numbers)
+    return [Notation(comma, points_group, reading.bits) for comma in _COMMAS]
+
+
+def _likely(notations: list[Notation], head: Head) -> list[Notation]:
+    """Those that fit the opening cells, or all if none does."""
+    fitting = [one for one in notations if not read_cells(head.numbers, one).count(Kind.OTHER_MARKS)]
+    return fitting or notations
+
+
 class _Table:
+    """The rows below a head, which can be read more than once."""
+
     def __init__(self, file: IO[bytes], name: str, start: int, head: Head, reading: Reading) -> None:
         self.name, self.head, self.reading, self.width = name, head, reading, len(head.names)
         self.is_large = file.seek(0, os.SEEK_END) > _WORTH_POLARS
@@ -87,13 +99,26 @@ class _Table:
         chunks = in_order(partial(self._chunk, notation), self.pieces(), self.is_large)
         source = TableSource(self.name, names, self.head.first_row, chunks, self._texts, notation)
         document = table_document(source, self.reading)
+        if notation.comma == "unknown":
+            self._check_points()
         comments = [
             f"{self.name}: left out the comments among its rows, such as {excerpt(text, 40)}."
             for text in sorted(self.comments)[:1]
         ]
         return document._replace(notes=[*self.head.notes, *comments, *document.notes])
 
+    def _check_points(self) -> None:
+        """Most files show a decimal point in their opening rows. The others are gone through again."""
+        if any(map(marks.has_decimal_point, self.head.numbers)):
+            return
+        if any(re.search(rb"\.\d{3}", piece.content) for piece in self.pieces()):
+            rows = chain.from_iterable(map(self._rows, self.pieces()))
+            marks.refuse_grouping_points(rows, self.head.labels, self.head.dialect, self.name)
+
     def _keeps(self, row: list[str]) -> bool:
+        """Whether a row is data. An empty one is not, unless `eval` wrote it for a missing input."""
+        if self.head.is_own_output and self.width > 1 and row == [""] * self.width:
+            return True
         if is_empty(row, self.width) or (row == [""] and self.head.dialect.is_padded):
             return False
         if is_comment(row, self.width, 0 in self.head.labels):
@@ -109,13 +134,16 @@ class _Table:
                 continue
             if len(row) != width:
                 if any(self.head.names[len(row) :]) or any(map(str.strip, row[width:])):
-                    raise Error(
-                        f"{self.name}, line {line}: it has {len(row)} value{'s' * (len(row) > 1)} "
-                        f"and the table has {width} columns.",
-                        "Give every row the same number.",
-                    )
+                    raise self._ragged(line, len(row))
                 row = (row + [""] * width)[:width]
             yield line, row
+
+    def _ragged(self, line: int, count: int) -> Error:
+        values = "1 value" if count == 1 else f"{count} values"
+        return Error(
+            f"{self.name}, line {line}: it has {values} and the table has {self.width} columns.",
+            "Give every row the same number.",
+        )
 
     def _cells(self, piece: Piece, notation: Notation) -> Cells:
         if self.is_large:

@@ -1,0 +1,85 @@
+"""Find the totals that spreadsheets and pandas add to a table, which are no samples.
+
+A word such as "mean" may also be a token or a class. So the numbers must agree with it.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from actcli.inputs.tally import Tally
+
+_MOST_ROWS = 8  # as pandas' describe gives
+_TOTAL = r"(grand |sub-?)?totals?|totale|sum|summe|suma|somme|gesamt|all|overall|σ|合计|合計"
+_STATISTICS: dict[str, Sequence[Callable[..., np.ndarray]]] = {
+    _TOTAL: (np.nansum, np.nanmean),
+    r"mean|average|avg|mittelwert|moyenne": (np.nanmean,),
+    r"median": (np.nanmedian,),
+    r"min(imum)?": (np.nanmin,),
+    r"max(imum)?": (np.nanmax,),
+    r"std|sd|st\.?d?\.? ?dev": (np.nanstd, lambda values, axis: np.nanstd(values, axis, ddof=1)),
+}
+
+
+def sample_rows(tally: Tally, labels: Sequence[str], columns: list[int]) -> range:
+    """The rows that are left without the totals at the end, or one at the start.
+
+    Args:
+        labels: a text for each row.
+        columns: those that hold numbers.
+    """
+    stop = tally.rows
+    while stop > max(tally.rows - _MOST_ROWS, 2) and _statistics(labels[stop - 1]):
+        stop -= 1
+    for end in range(stop, tally.rows):  # the last samples may be named like totals too
+        if _sums_up(tally, columns, end, labels[end], range(end)):
+            return range(end)
+    if tally.rows > 2 and _sums_up(tally, columns, 0, labels[0], range(1, tally.rows)):
+        return range(1, tally.rows)
+    return range(tally.rows)
+
+
+def is_total_column(tally: Tally, columns: list[int]) -> bool:
+    """Whether the last of these columns sums up the others."""
+    statistics = _statistics(tally.source.names[columns[-1]]) if len(columns) > 2 else ()
+    if not statistics:
+        return False
+    rows = tally.opening(columns)
+    return bool(_agrees(rows[:, -1], rows[:, :-1].T, statistics).all())
+
+
+def _statistics(label: str) -> Sequence[Callable[..., np.ndarray]]:
+    """Those that a label may stand for."""
+    word = label.lower().rstrip(": .")
+    return next((found for names, found in _STATISTICS.items() if re.fullmatch(names, word)), ())
+
+
+def _sums_up(tally: Tally, columns: list[int], row: int, label: str, samples: range) -> bool:
+    statistics = _statistics(label)
+    if not statistics:
+        return False
+    agreeing = []
+    for column in columns[:_MOST_ROWS]:  # one at a time, since the table may be larger than memory
+        values = tally.column([column])[:]
+        if not np.isnan(values[row, 0]):
+            agreeing.append(_agrees(values[row], values[samples.start : samples.stop], statistics).item())
+    return 2 * sum(agreeing) >= max(len(agreeing), 1)
+
+
+def _agrees(
+    stated: np.ndarray, samples: np.ndarray, statistics: Sequence[Callable[..., np.ndarray]]
+) -> np.ndarray:
+    """For each column of samples, whether the stated value is one of its statistics, perhaps rounded."""
+    import warnings
+
+    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+        found = np.array([statistic(samples, axis=0) for statistic in statistics])
+        rounding = np.array([_last_place(value) for value in stated.tolist()])
+        return (np.abs(found - stated) <= rounding + 1e-6 * np.abs(stated)).any(axis=0)
+
+
+def _last_place(value: float) -> float:
+    """Twice the unit of its last decimal, by which rounded cells may miss their total. 0 for an integer."""
+    decimals = repr(value).partition(".")[2]
+    return 2 * 10.0 ** -len(decimals) if decimals.isdecimal() and decimals != "0" else 0.0
