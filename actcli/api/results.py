@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar
 import numpy as np
 
 from actcli.api.options import whole
-from actcli.cli.destination import check_destination, whole_or_nothing
+from actcli.destination import check_destination, whole_or_nothing
 from actcli.errors import Error
 from actcli.flags import as_flag
 from actcli.render import formats, tables

@@ -9,9 +9,9 @@ from typing import IO
 import click
 
 from actcli.api.results import Answer, read_selection
-from actcli.cli.destination import check_destination, whole_or_nothing
 from actcli.cli.messages import tell
 from actcli.cli.progress import hide_progress
+from actcli.destination import check_destination, whole_or_nothing
 from actcli.errors import Error
 from actcli.flags import as_flag
 from actcli.render.formats import CODE, FIGURES, TABLES, VALUES, code_files, extension_of, format_of
