@@ -14,6 +14,7 @@ from actcli.errors import Error
 from actcli.formula.derivative import derivatives
 from actcli.formula.floats.evaluate import DIGITS, Goal, evaluate
 from actcli.formula.floats.formats import FLOAT64, MOST_BITS, Format, is_undecided
+from actcli.formula.floats.slopes import mend_slopes
 from actcli.formula.tree import Node
 from actcli.frontends.functions import AnyFunction, Function, VectorFunction
 from actcli.wording import option
@@ -124,6 +125,8 @@ class Evaluator:
                 results.append(self._vector(function, x))
                 continue
             own, flat = flat[:count], flat[count:]
+            for order in range(1, 1 if self.stepwise else count):
+                mend_slopes(function.tree, order, x.ravel(), own[0], own[order], self.goals[order])
             if any(math.isnan(values.min()) for values in own):
                 with np.errstate(all="ignore"):
                     self._explain(function, x.ravel(), own)
@@ -131,18 +134,13 @@ class Evaluator:
         return results
 
     def _explain(self, function: Function, x: np.ndarray, results: list[np.ndarray]) -> None:
-        """Count each NaN under its cause, after mending the slopes that exist after all."""
+        """Count each NaN under its cause."""
         undefined = np.isnan(results[0])
         if self._missing is not None:
             places = undefined & ~np.isnan(x)
             for cause, mask in self._causes(function, x[places], results[0][places]):
                 self._note(function.label, cause, mask)
         for order, slopes in enumerate(results[1:], 1):
-            missed = np.isnan(slopes) & ~undefined & np.isfinite(x)
-            if missed.any() and not self.stepwise:
-                from actcli.formula.floats.stretches import missed_slopes
-
-                slopes[missed] = missed_slopes(function.tree, order, x[missed], self.goals[order])
             lacking = np.isnan(slopes) & ~undefined
             self._note(PREFIXES[order] + function.label, "with a value, but no slope found", lacking)
             slopes[undefined] = np.nan

@@ -16,11 +16,10 @@ from actcli.formula.derivative import derivative
 from actcli.formula.floats.arrays import Estimate
 from actcli.formula.floats.formats import FLOAT32, FLOAT64, Format
 from actcli.formula.floats.settle import settle, settle_each
-from actcli.formula.floats.stretches import smooth_over
 from actcli.formula.floats.sums import exact_sum, to_odd
 from actcli.formula.rigorous.algebra import simplify
 from actcli.formula.rigorous.balls import PRECISIONS, working_precision
-from actcli.formula.rigorous.branches import Undefined
+from actcli.formula.rigorous.branches import Undefined, smooth_over
 from actcli.formula.rigorous.intervals import Interval, enclose
 from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.rigorous.taylor import taylor_terms

@@ -47,6 +47,7 @@ from actcli.formula.tree import (
 )
 
 Bound = tuple[Scale, Interval]  # the scale times something in the interval
+LEAST_START = 3  # of a tail, so that log(log(x)) is positive
 MOST_STEPS = 200_000
 _HIGHEST = 12  # of a scale: comparing two takes a recursion as deep
 _UNIT_INTERVAL = Interval(NOUGHT, arb(1))
@@ -74,7 +75,7 @@ class Tail:
     def __init__(
         self, start: Fraction, length: int, end: Fraction | float = math.inf, allowance: int = MOST_STEPS
     ) -> None:
-        assert start >= 3  # so that log(log(x)) is positive
+        assert start >= LEAST_START
         self.length, self.allowance = length, allowance
         self.x = Interval.between(start, end)
         self.size = cache(self._size)

@@ -4,6 +4,7 @@ None means surely outside the domain. A ball that is not finite means that this 
 """
 
 import math
+import os
 import threading
 from fractions import Fraction
 from functools import lru_cache, reduce
@@ -15,8 +16,18 @@ from actcli.formula.tree import Node, elementary, interpret
 
 PRECISIONS = (128, 384, 1280, 5120)  # 1280 bits show that a sum of terms near 1 is below the least float
 SERIES_LENGTH = 32  # Arb cuts every power series to this many terms
-_LOCK = threading.RLock()
+_lock = threading.RLock()
 _UNSURE = arb("nan")
+
+
+def _renew_lock() -> None:
+    """The child of a fork has lost the other threads, so a lock that one of them held would stay held."""
+    global _lock
+    _lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_lock)
 
 
 class working_precision:
@@ -26,13 +37,14 @@ class working_precision:
         self.bits = bits
 
     def __enter__(self) -> None:
-        _LOCK.acquire()
+        self.lock = _lock
+        self.lock.acquire()
         self.before = ctx.prec, ctx.cap
         ctx.prec, ctx.cap = self.bits, SERIES_LENGTH
 
     def __exit__(self, *_: object) -> None:
         ctx.prec, ctx.cap = self.before
-        _LOCK.release()
+        self.lock.release()
 
 
 def to_ball(value: Fraction) -> arb:

@@ -8,6 +8,7 @@ from flint import arb
 from actcli.formula.rigorous.algebra import simplify
 from actcli.formula.rigorous.balls import PRECISIONS, ball_at, sign_of, to_fraction, working_precision
 from actcli.formula.rigorous.branches import Place
+from actcli.formula.rigorous.intervals import WHOLE_LINE, enclose
 from actcli.formula.tree import Node, X, substitute
 
 
@@ -23,7 +24,8 @@ def constant_sign(tree: Node) -> int | None:
                 sign = sign_of(ball_at(simplify(tree), arb(0)))
         if sign is not None:
             return sign
-    return None
+    with working_precision():  # no ball holds exp(exp(1e6)), but an interval may end at infinity
+        return enclose(tree, WHOLE_LINE).sign
 
 
 def constant_floor(tree: Node) -> int | None:
@@ -40,6 +42,7 @@ def constant_floor(tree: Node) -> int | None:
 
 
 def place_at(point: Node) -> Place:
+    """The place where x equals a constant."""
     return Place(
         lambda tree: constant_sign(substitute(tree, {X: point})),
         lambda tree: constant_floor(substitute(tree, {X: point})),

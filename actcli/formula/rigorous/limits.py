@@ -1,6 +1,8 @@
 """Limits of a tree: at either infinity, or from one side of a point."""
 
 import math
+from collections.abc import Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 
@@ -27,21 +29,27 @@ class _FarOut:
     def __init__(self) -> None:
         self.left = MOST_STEPS
 
-    def leading(self, tree: Node) -> tuple[Tail, Series] | None:
-        """The first expansion that is long enough to show the sign, or else the longest one."""
-        found = None
+    def expansions(self, tree: Node) -> Iterator[tuple[Tail, Series]]:
+        """Ever longer ones, while the allowance lasts."""
         for length, simplified in ((2, False), (4, False), (4, True), (10, False)):
             self.left -= len(schedule((tree,))) * (20 if simplified else 1)
             if self.left < 0:
-                break
+                return
             tail = Tail(_START, length, allowance=self.left)
             try:
-                found = tail, tail.expand(simplify(tree) if simplified else tree)
+                series = tail.expand(simplify(tree) if simplified else tree)
             except TooHard:
                 continue
             finally:
                 self.left -= tail.steps
-            if tail.bound(found[1])[1].sign is not None:
+            yield tail, series
+
+    def leading(self, tree: Node) -> tuple[Tail, Series] | None:
+        """The first expansion that is long enough to show the sign, or else the longest one."""
+        found = None
+        for tail, series in self.expansions(tree):
+            found = tail, series
+            if tail.bound(series)[1].sign is not None:
                 break
         return found
 
@@ -64,25 +72,46 @@ class _FarOut:
         return next(levels, None)
 
 
+def far_out() -> Place:
+    """The place where x is past every float."""
+    far = _FarOut()
+    return Place(far.sign, far.floor)
+
+
 @lru_cache(maxsize=1024)
 def limit(tree: Node, point: Node | None, side: int) -> Limit:
-    """Lemma: a scale times a factor tends to 0 if the scale does and the factor is bounded; and to an
-    infinity if the scale does and the factor stays clear of 0."""
+    """The limit of a tree from one side of a point, or at an infinity.
+
+    Args:
+        tree: the function.
+        point: a constant, or None for an infinity.
+        side: 1 for the right of the point or for +inf, and -1 for the left or for -inf.
+    """
     with working_precision():
         far = _FarOut()
-        try:
-            found = far.leading(branch(approaching(tree, point, side), Place(far.sign, far.floor)))
-            if not found:
-                return math.nan
-            tail, series = found
-            scale, factor = tail.bound(series)
-            growth = compare(scale, BOUNDED)
-        except (Undefined, TooHard):
-            return math.nan
-        if (growth < 0 and factor.bounded) or factor.sign == 0:
-            return ZERO
-        if growth == 0 and series.terms and factor.bounded:
-            return series.terms[0][1]
-        if growth > 0 and (factor.lo > 0 or factor.hi < 0):
-            return math.inf if factor.lo > 0 else -math.inf
+        with suppress(Undefined, TooHard):
+            smooth = branch(approaching(tree, point, side), Place(far.sign, far.floor))
+            for tail, series in far.expansions(smooth):
+                if not is_unknown(found := _limit_of_series(tail, series)):
+                    return found
+    return math.nan
+
+
+def is_unknown(found: Limit) -> bool:
+    return isinstance(found, float) and math.isnan(found)
+
+
+def _limit_of_series(tail: Tail, series: Series) -> Limit:
+    """Lemma: a scale times a factor tends to 0 if the scale does and the factor is bounded; and to an
+    infinity if the scale does and the factor stays clear of 0."""
+    scale, factor = tail.bound(series)
+    growth = compare(scale, BOUNDED)
+    if factor.sign == 0:
+        return ZERO
+    if growth > 0:
+        return math.inf if factor.lo > 0 else -math.inf if factor.hi < 0 else math.nan
+    if not factor.bounded:
         return math.nan
+    if growth < 0:
+        return ZERO
+    return series.terms[0][1] if series.terms else math.nan

@@ -186,6 +186,10 @@ def test_rewritten_formulas_keep_their_values_and_domain(run, formula):
         ("x**erf(-x)", -9.4, math.nan),
         ("(-2)**erfc(x)", 41.3, math.nan),
         ("sin(exp(x))", 1e4, 0.399979394672),
+        *((f, 1e6, INF) for f in ("exp(pi**x)**0.5", "log(1+exp(pi**x))", "cosh(exp(x))**0.3")),
+        *((f, 1e6, 0) for f in ("1/exp(pi**x)", "exp(-pi**x)**0.5", "exp(pi**x)**-x")),
+        ("exp(pi**x)/(1+exp(pi**x))", 1e6, 1),
+        ("log(log(exp(exp(x))))", 1e6, 1e6),
     ],
 )
 def test_what_float64_cannot_hold_is_not_taken_for_its_rounding(run, formula, x, value):
@@ -202,6 +206,17 @@ def test_what_float64_cannot_hold_is_not_taken_for_its_rounding(run, formula, x,
         ("sqrt(x**4)", 0, 0),
         ("x*sqrt(x)", 0, 0),
         ("sqrt(x*x)", 0, math.nan),
+        ("sign(x)*abs(x)**0.5", 0, INF),
+        ("-sign(x-1)*abs(x-1)**(1/3)", 1, -INF),
+        ("sign(x)*log1p(abs(x))", 0, 1),
+        ("relu(x)-relu(-x)", 0, 1),
+        ("relu(2*x-1)-relu(1-2*x)", 0.5, 2),
+        ("relu(x)+log1p(exp(-abs(x)))", 0, 0.5),
+        *(("floor(x)+relu(x-floor(x))", x, 1) for x in (-3, 1e20)),
+        ("where(x==0,1,expm1(x)/x)", 0, 0.5),
+        ("where(x==0,0,x+x*x*sin(1/x))", 0, 1),
+        ("sign(x)*(1+sqrt(abs(x)))", 0, 0),  # a jump keeps the convention
+        ("sigmoid(exp(exp(x)))", 1e6, 0),
     ],
 )
 def test_slopes_that_the_chain_rule_misses(run, formula, x, slope):
@@ -228,3 +243,16 @@ def test_many_locally_constant_points_between_others(run):
 )
 def test_a_nan_is_counted_under_its_true_cause(run, arguments, message):
     assert run("eval", *arguments.split()).err.partition(": ")[2] == f"NaN for 1 input {message}\n"
+
+
+@pytest.mark.parametrize(
+    ("formula", "curvature"),
+    [
+        ("abs(x)**2", 2),
+        ("where(x==0,1,sin(x)/x)", -1 / 3),
+        ("relu(x)+log1p(exp(-abs(x)))", 0.25),
+        ("relu(x)**2", 0),
+    ],
+)
+def test_second_derivatives_at_a_breakpoint(run, formula, curvature):
+    assert run("eval", f"f={formula}", "--x", 0, "-dd").column("d2_f") == pytest.approx([curvature], 1e-12, 0)
