@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actcli.compute.compare.reference import Reference, differentiated
+from actcli.compute.compare.reference import Reference
 from actcli.compute.compare.worst import Errors, Mismatches, Peak, Worst
 from actcli.compute.grids import DEFAULT_POINTS, DEFAULT_SPAN, AllValues, Grid
 from actcli.compute.landmarks import landmarks
@@ -64,11 +64,11 @@ def _rms(*norms: tuple[float, int]) -> float:
 def by_proof(
     function: Function, reference: Reference, span: Span, points: int | None, seconds: float
 ) -> Finding:
-    from actcli.proof.bounds.distance import distance
+    from actcli.proof.bounds.slopes import slope_distance
 
     assert isinstance(reference.function, Function)
-    trees = (differentiated(each.exact_tree(), reference.order) for each in (function, reference.function))
-    found = distance(next(trees), next(trees), *span, seconds)
+    trees = function.exact_tree(), reference.function.exact_tree()
+    found = slope_distance(*trees, reference.order, *span, seconds)
     bounds = found.absolute, found.relative
     absolute, relative = (Peak(bound.value, bound.at) for bound in bounds)
     worst = Worst(absolute, relative)

@@ -18,17 +18,24 @@ _SAMPLES = 4001
 _LEEWAY = 1e-11
 
 
-def audited(bound: Supremum, tree: Node, lo: End, hi: End, of_size: bool = False) -> Supremum:
-    """No sample may exceed the value, and the value must be reached. Else it is no longer proved."""
-    if bound.where and not _is_reached(bound, bound.where, tree, of_size):
+def audited(
+    bound: Supremum, tree: Node, lo: End, hi: End, of_size: bool = False, at_place: Node | None = None
+) -> Supremum:
+    """The bound, no longer proved if its value is not reached or if a sample exceeds it.
+
+    Args:
+        bound: what a search found.
+        tree: what it searched.
+        lo: the left end of the interval.
+        hi: its right end.
+        of_size: whether the bound is on the absolute value.
+        at_place: what gives the value at `bound.where`, if that is a breakpoint where `tree` does not.
+    """
+    if bound.where and _is_missed(bound, bound.where, at_place or tree, of_size):
         bound = Supremum(value=-math.inf, where=None, attained=False, proved=False)
     if not len(x := _samples(lo, hi)):
         return bound
-    with np.errstate(all="ignore"):
-        guess = estimate((tree,), x)[0]
-        heights = np.broadcast_to(abs(guess.value) if of_size else guess.value, x.shape)
-        least = heights - guess.error()
-    least = np.where(np.isfinite(least), least, -np.inf)
+    least = _least_heights(tree, x, of_size)
     if least.max() <= bound.value or math.isclose(least.max(), bound.value, rel_tol=_LEEWAY):
         return bound
     place = float(x[least.argmax()])
@@ -48,29 +55,40 @@ def _samples(lo: End, hi: End) -> np.ndarray:
     return x[(start < x) & (x < stop)]
 
 
+def _least_heights(tree: Node, x: np.ndarray, of_size: bool) -> np.ndarray:
+    """Lower bounds that hold a little way round each x, so that none rests on a breakpoint alone."""
+    with np.errstate(all="ignore"):
+        guess = estimate((tree,), x, abs(x) * 2.0**-54)[0]
+        heights = np.broadcast_to(abs(guess.value) if of_size else guess.value, x.shape)
+        least = heights - guess.error()
+    return np.where(np.isfinite(least), least, -np.inf)
+
+
 def _height(tree: Node, x: arb, of_size: bool) -> arb | None:
     with working_precision(PRECISIONS[2]):
         ball = ball_at(tree, x)
-        return None if ball is None or not ball.is_finite() else abs(ball) if of_size else ball
+        if ball is None or not ball.is_finite():
+            return None
+        return abs(ball) if of_size else ball
 
 
-def _is_reached(bound: Supremum, where: Point, tree: Node, of_size: bool) -> bool:
-    """False only on evidence: balls at the place, and on the way to it, all miss the value."""
+def _is_missed(bound: Supremum, where: Point, tree: Node, of_size: bool) -> bool:
+    """True only on evidence: a ball at the place misses the value, or those on the way to a limit all do."""
 
     def miss(x: arb) -> arb | None:
         height = _height(tree, x, of_size)
         return None if height is None else abs(height - bound.value)
 
+    def stays_away(side: int) -> bool:
+        far, near = (miss(centre + side * (abs(centre) + 1) / 2**bits) for bits in (30, 60))
+        return far is not None and near is not None and near > allowed and near > 0.9 * far
+
     if not math.isfinite(bound.value) or not where.finite:
-        return True
+        return False
     with working_precision(PRECISIONS[2]):
         centre = arb.union(*map(to_ball, where.ends))
         allowed = abs(bound.value) * _LEEWAY + math.ulp(0)
-        if bound.attained:
-            found = miss(centre)
-            return found is None or not found > allowed
-        for side in (-1, 1):
-            far, near = (miss(centre + side * (abs(centre) + 1) / 2**bits) for bits in (30, 60))
-            if far is None or near is None or not (near > allowed and near > 0.9 * far):
-                return True
-        return False
+        if not bound.attained:
+            return stays_away(-1) and stays_away(1)
+        found = miss(centre)
+        return found is not None and bool(found > allowed)
