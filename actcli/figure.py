@@ -22,6 +22,7 @@ class Series(NamedTuple):
     style: int = 0  # picks the colour, dashes and marker
     spread: np.ndarray | None = None  # drawn as y ± this
     tone: float | None = None  # from 0 to 1: its colour's place on a ramp, in an ordered family
+    beside_ramp: bool = False  # the figure has such a family, whose colours this must not resemble
 
 
 class Shade(NamedTuple):
@@ -68,7 +69,7 @@ class Panel(NamedTuple):
     def texts(self) -> list[str]:
         return [
             *(self.title, self.x_label, self.y_label, self.remark, *self.categories),
-            *(each.label for each in (*self.series, self.shade, self.heat) if each),
+            *(part.label for part in (*self.series, self.shade, self.heat) if part),
             *((*self.heat.row_names, *self.heat.column_names) if self.heat else ()),
         ]
 
@@ -139,20 +140,22 @@ def _named(panel: Panel, view: View) -> Panel:
 def _viewed(panel: Panel, view: View) -> Panel:
     x_scale = "linear" if panel.categories else "log" if view.log_x else panel.x_scale
     y_scale = "log" if view.log_y else panel.y_scale
-    is_cut = any(
-        (x_scale == "log" and (each.x <= 0).any()) or (y_scale == "log" and (each.y <= 0).any())
-        for each in panel.series
-        if each.kind != "area"
-    )
-
-    def possible(ends: Range | None, scale: Scale) -> Range | None:
-        return None if ends and scale == "log" and ends[0] <= 0 else ends
-
-    if is_cut:
-        panel = panel._replace(remark=f"{panel.remark}\nvalues of 0 or less are not shown".strip())
-    return panel._replace(
+    panel = panel._replace(
         x_scale=x_scale,
         y_scale=y_scale,
-        x_limits=possible(panel.x_limits, x_scale),
-        y_limits=possible(view.y_limits or panel.y_limits, y_scale),
+        x_limits=_possible(panel.x_limits, x_scale),
+        y_limits=_possible(view.y_limits or panel.y_limits, y_scale),
     )
+    if _is_cut(panel, "x") or _is_cut(panel, "y"):
+        return panel._replace(remark=f"{panel.remark}\nvalues of 0 or less are not shown".strip())
+    return panel
+
+
+def _possible(ends: Range | None, scale: Scale) -> Range | None:
+    return None if ends and scale == "log" and ends[0] <= 0 else ends
+
+
+def _is_cut(panel: Panel, axis: Axis) -> bool:
+    """Whether a logarithmic axis has no place for some of the values."""
+    values = (getattr(series, axis) for series in panel.series if series.kind != "area")
+    return panel.scale(axis) == "log" and any((array <= 0).any() for array in values)

@@ -86,11 +86,12 @@ def is_given(value: object) -> bool:
 
 
 def ignored(options: Mapping[str, Any], keywords: Iterable[str], why: str) -> list[str]:
+    """A note for each of these keywords that was given, saying `why` it has no effect."""
     return [f"{option(name)} has no effect: {why}." for name in keywords if is_given(options.get(name))]
 
 
 def only_for(keyword: str, given: Mapping[str, Any], allowed: type) -> dict[str, Any]:
-    """The few options that go with one that asks another question. Any other is refused."""
+    """The `given` options that are `allowed` beside `keyword`, such as y or solve. Others are refused."""
     for name, value in given.items():
         if (
             name not in allowed.__annotations__
@@ -108,10 +109,13 @@ def as_text(number: Any) -> str:
 
 
 def bounded(name: str, value: Any, least: float = -math.inf, most: float = math.inf) -> float:
+    """The value of the option `name`, if it is a finite number within these limits."""
     if isinstance(value, Real) and math.isfinite(value) and least <= float(value) <= most:
         return float(value)
-    wanted = f" from {least:,}" * (least > -math.inf) + f" to {most:,}" * (most < math.inf)
-    wanted += " up" * (-math.inf < least and most == math.inf)
+    if least > -math.inf:
+        wanted = f" from {least:,} to {most:,}" if most < math.inf else f" from {least:,} up"
+    else:
+        wanted = f" up to {most:,}" if most < math.inf else ""
     raise Error(f"{option(name)} cannot be {excerpt(value)}.", f"Give a finite number{wanted}.")
 
 

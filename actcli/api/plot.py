@@ -15,8 +15,9 @@ from actcli.api.view import read_view
 from actcli.compute.figures import curves, plots
 from actcli.compute.figures.asked import PlotOptions
 from actcli.compute.grids import finite_span
+from actcli.data import Document, Trace
 from actcli.errors import Error
-from actcli.figure import Figure
+from actcli.figure import Panel, Range
 from actcli.frontends.formula.catalogue import ROWS
 from actcli.frontends.functions import Function, VectorFunction
 from actcli.wording import Text, option
@@ -67,17 +68,11 @@ def sketch(
     document = request.document
     if (document.points or 0) > caps.PLOT_POINTS:
         raise Error(f"a curve starts from at most {caps.PLOT_POINTS:,} points.", f"Lower {option('points')}.")
-    needs_logits = not document.traces and any(isinstance(each, VectorFunction) for each in request.functions)
-    takes_x = request.given_x is not None and bool(request.functions)
-    traces = [*document.traces, *(request.inputs() if takes_x or needs_logits else ())]
-    lo, hi = map(float, finite_span(document.span))
     view = read_view(given, document)
-    # The gallery's range is wide enough to show relu6 level off.
-    is_gallery = not subjects and not view.log_x
     asked = PlotOptions(
         order=document.derivative,
         precision=request.precision,
-        span=(lo, hi) if document.span else (-7.0, 7.0) if is_gallery else None,
+        span=_span(document, is_gallery=not subjects and not view.log_x),
         points=document.points,
         view=view,
         layout=document.layout,
@@ -85,30 +80,56 @@ def sketch(
         as_grid=grid,
         notes=request.notes,
     )
-    drawing = plots.plot(traces, request.functions, asked)
+    drawing = plots.plot(_traces(request), request.functions, asked)
     if drawing.is_empty:
         raise Error(
             "nothing has a finite value in that range.",
             f"Check the domain, or give another {option('range')}.",
         )
     chosen = {"grid": grid, "saturation": saturation != SATURATION, "derivative": bool(document.derivative)}
-    _report_idle(request, {**given, **chosen}, drawing, needs_logits and not takes_x)
+    _report_idle_inputs(request, {**given, **chosen})
+    _report_idle_layout(request, {**given, **chosen}, drawing.panels)
     return Answer().told(request.notes, document.paths, drawing)
 
 
-def _report_idle(request: Request, given: Mapping[str, Any], drawing: Figure, logits_on_grid: bool) -> None:
-    """The options that shape the figure itself are the back end's to report."""
-    panels, has_curves = drawing.panels, any(isinstance(each, Function) for each in request.functions)
+def _span(document: Document, is_gallery: bool) -> Range | None:
+    if document.span:
+        lo, hi = finite_span(document.span)
+        return float(lo), float(hi)
+    return (-7.0, 7.0) if is_gallery else None  # wide enough to show relu6 level off
+
+
+def _has_logits_on_grid(request: Request) -> bool:
+    """Whether a vector function was given no logits, and so takes evenly spaced ones."""
+    has_vector = any(isinstance(function, VectorFunction) for function in request.functions)
+    return has_vector and not request.document.traces and request.given_x is None
+
+
+def _traces(request: Request) -> list[Trace]:
+    takes_x = request.given_x is not None and bool(request.functions)
+    inputs = request.inputs() if takes_x or _has_logits_on_grid(request) else ()
+    return [*request.document.traces, *inputs]
+
+
+def _report_idle_inputs(request: Request, given: Mapping[str, Any]) -> None:
+    """Note the options about functions and their inputs that can have no effect."""
     if not request.functions:
         idle = ("derivative", "dtype", "inner_dtype", "exact", "x", "points")
         request.ignore(given, idle, "there is no function")
-    elif not has_curves and not logits_on_grid:
+    elif _has_logits_on_grid(request):
+        return
+    elif not any(isinstance(function, Function) for function in request.functions):
         request.ignore(given, ["points"], "the logits were given")
-    elif not (logits_on_grid or request.precision.dtype) and (given.get("points") or 0) < curves.POINTS:
+    elif not request.precision.dtype and (given.get("points") or 0) < curves.POINTS:
         request.ignore(given, ["points"], f"a curve starts from at least {curves.POINTS}")
-    if not logits_on_grid and all(panel.heat or panel.categories for panel in panels):
+
+
+def _report_idle_layout(request: Request, given: Mapping[str, Any], panels: Sequence[Panel]) -> None:
+    """Note those that these panels have no use for. Sizes and scales are the back end's to report."""
+    along_x = [panel for panel in panels if not (panel.heat or panel.categories)]
+    if not along_x and not _has_logits_on_grid(request):
         request.ignore(given, ["range"], "no axis holds the values of x")
-    if all(panel.heat or panel.categories or panel.series[0].kind == "area" for panel in panels):
+    if all(panel.series[0].kind == "area" for panel in along_x):
         request.ignore(given, ["grid"], "each has a panel of its own already")
     if not any(panel.shade for panel in panels):
         request.ignore(given, ["saturation"], "no function is drawn over recorded inputs")

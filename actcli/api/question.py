@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
+from actcli.api.function import Function
 from actcli.api.results import Answer
 from actcli.frontends.written import labelled
 
@@ -39,10 +40,9 @@ def _labels(subject: Any) -> list[str]:
         return [labelled(subject).label or ""] if "$" in subject else []
     if isinstance(subject, dict):
         return [str(key) for key, value in subject.items() if _is_function(value)]
-    if isinstance(subject, list | tuple) and subject and _is_function(subject[0]):
+    if isinstance(subject, list | tuple) and any(map(_is_function, subject[:1])):
         return [label for item in subject for label in _labels(item)]
-    definition = getattr(subject, "definition", None) if callable(subject) else None  # of an actcli.Function
-    return [str(getattr(definition, "label", ""))]
+    return [subject.definition.label] if isinstance(subject, Function) else []
 
 
 def _is_function(subject: Any) -> bool:

@@ -36,12 +36,14 @@ class Command(click.Command):
     """Its epilog is a list of examples, and a formula may begin with a minus sign."""
 
     def _options(self, ctx: click.Context) -> list[click.Option]:
-        return [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
+        return [param for param in self.get_params(ctx) if isinstance(param, click.Option)]
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for section in SECTIONS:
-            alike = [each for each in self._options(ctx) if getattr(each, "section", SECTIONS[1]) == section]
-            if rows := [row for each in alike if (row := each.get_help_record(ctx))]:
+            alike = [
+                option for option in self._options(ctx) if getattr(option, "section", SECTIONS[1]) == section
+            ]
+            if rows := [row for option in alike if (row := option.get_help_record(ctx))]:
                 with formatter.section(section):
                     formatter.write_dl(rows)
 
@@ -51,23 +53,40 @@ class Command(click.Command):
                 formatter.write(f"  {line}\n")
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        options = self._options(ctx)
-        counts = {
-            name: 0 if each.is_flag or each.count else each.nargs for each in options for name in each.opts
-        }
-        spared, values_due, last_option = [], 0, ""
+        args = self._with_formulas_shielded(ctx, args)
+        if not ctx.resilient_parsing:  # which is for completion
+            self._refuse_repeats(ctx, args)
+        return super().parse_args(ctx, args)
+
+    def _with_formulas_shielded(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """A formula such as -x gets a space in front, so that click does not take it for an option."""
+        value_counts = {name: _value_count(option) for option in self._options(ctx) for name in option.opts}
+        shielded, values_due, previous = [], 0, ""
         for arg in args:
-            if not values_due and last_option in _MISREAD and re.fullmatch(r"-?[\d.]+,?", arg):
-                raise click.UsageError(f"'{arg}' stands alone. {_MISREAD[last_option]}", ctx)
-            last_option = last_option if values_due else arg
-            is_formula = arg[:1] == "-" and arg[1:2] not in ("", "-") and not _is_short_options(arg)
-            spared.append(" " + arg if is_formula and not values_due else arg)
-            values_due = values_due - 1 if values_due else counts.get(arg, 0)
-        times = Counter(self.make_parser(ctx).parse_args(list(spared))[2])
-        for each in () if ctx.resilient_parsing else options:
-            if times[each] > 1 and counts[each.opts[0]] and not each.multiple:
-                raise click.UsageError(f"{each.opts[-1]} was given twice, and takes one value.", ctx)
-        return super().parse_args(ctx, spared)
+            if values_due:
+                shielded.append(arg)
+                values_due -= 1
+                continue
+            if previous in _MISREAD and re.fullmatch(r"-?[\d.]+,?", arg):
+                raise click.UsageError(f"'{arg}' stands alone. {_MISREAD[previous]}", ctx)
+            shielded.append(" " + arg if _is_negative_formula(arg) else arg)
+            previous, values_due = arg, value_counts.get(arg, 0)
+        return shielded
+
+    def _refuse_repeats(self, ctx: click.Context, args: list[str]) -> None:
+        """click would keep the last value, and silently drop the first."""
+        times = Counter(self.make_parser(ctx).parse_args(list(args))[2])
+        for option in self._options(ctx):
+            if times[option] > 1 and _value_count(option) and not option.multiple:
+                raise click.UsageError(f"{option.opts[-1]} was given twice, and takes one value.", ctx)
+
+
+def _value_count(option: click.Option) -> int:
+    return 0 if option.is_flag or option.count else option.nargs
+
+
+def _is_negative_formula(arg: str) -> bool:
+    return arg[:1] == "-" and arg[1:2] not in ("", "-") and not _is_short_options(arg)
 
 
 def _is_short_options(arg: str) -> bool:

@@ -42,9 +42,9 @@ def _split(text: str) -> list[str]:
     return [item for item in re.split(r"[,\s]+", text.strip().strip("[]")) if item]
 
 
-def _unspared(ctx: click.Context, param: click.Parameter, arguments: Sequence[str]) -> list[str]:
+def _unshielded(ctx: click.Context, param: click.Parameter, arguments: Sequence[str]) -> list[str]:
     """Without the space that kept a formula such as -x from being taken for an option."""
-    return [each[1:] if each.startswith(" -") else each for each in arguments]
+    return [argument[1:] if argument.startswith(" -") else argument for argument in arguments]
 
 
 def _sweep(ctx: click.Context, param: click.Parameter, settings: Sequence[str]) -> dict[str, list[str]]:
@@ -82,7 +82,7 @@ def _numbers(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -
 
 def subjects(metavar: str = "[FUNCTION|FILE]...") -> Callable:
     return click.argument(
-        "subjects", nargs=-1, metavar=metavar, callback=_unspared, shell_complete=complete_functions
+        "subjects", nargs=-1, metavar=metavar, callback=_unshielded, shell_complete=complete_functions
     )
 
 

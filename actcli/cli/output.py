@@ -78,22 +78,23 @@ class Output:
 
     def _kind(self, found: Answer) -> str:
         """A format, or "report", or "overview"."""
-        has_report = bool(found.report) and self.selection.columns is None
-        if self.chosen == "table" and self.prefers_report and has_report and not self.selection.digits:
+        if self.file_kind and not self.product_kind and not self.chosen:
+            is_read_by_eye = self.file_kind == "text" and self.prefers_report and not found.report
+            return "table" if is_read_by_eye else self.file_kind
+        if self._shows_report(found):
             return "report"
         if self.chosen:
             return self.chosen
-        if self.file_kind and not self.product_kind:
-            return (
-                "table"
-                if self.file_kind == "text" and self.prefers_report and not found.report
-                else self.file_kind
-            )
-        if has_report and (is_terminal() or not found.piped_as_rows):
-            return "report"
         if is_terminal():
             return "overview"
         return "table" if self.prefers_report else "csv"
+
+    def _shows_report(self, found: Answer) -> bool:
+        if not found.report or self.selection.columns:
+            return False
+        if self.chosen:
+            return self.chosen == "table" and self.prefers_report and not self.selection.digits
+        return is_terminal() or not found.piped_as_rows
 
     @contextmanager
     def delivering(self, found: Answer, said: Sequence[str] = ()) -> Iterator[list[str]]:

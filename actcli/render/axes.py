@@ -13,14 +13,14 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 class SymLog(NamedTuple):
-    """A decade is a unit long, and the linear stretch from 0 to 10**least is `gap` long."""
+    """A decade is a unit long, and the linear part from 0 to 10**least is `gap` long."""
 
     least: int
     gap: float
 
     @staticmethod
     def of(panel: Panel, axis: Axis) -> "SymLog":
-        sizes = abs(np.concatenate([[], *(getattr(each, axis) for each in panel.series)]))
+        sizes = abs(np.concatenate([[], *(getattr(series, axis) for series in panel.series)]))
         logs = np.log10(sizes[np.isfinite(sizes) & (sizes > 0)])
         lo, hi = (logs.min(), logs.max()) if len(logs) else (0, 0)
         if axis == "y" and panel.y_linear_below:
@@ -43,7 +43,7 @@ class SymLog(NamedTuple):
     def ticks(self, lo: float, hi: float, most: int) -> list[float]:
         """0 and powers of ten, between two places."""
         room = (hi - lo) / most
-        step = next((each for each in (1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200) if each >= room), 300)
+        step = next((step for step in (1, 2, 3, 5, 10, 15, 20, 30, 50, 100, 200) if step >= room), 300)
         sizes = np.array([float(f"1e{power}") for power in range(self.least, 309) if power % step == 0])
         sizes = sizes[self.place(sizes) >= 0.95 * step]
         values = np.concatenate([-sizes[::-1], [0], sizes])
@@ -58,8 +58,8 @@ def power_of_ten(value: float) -> str:
 
 def placed_bars(panel: Panel, series: Series) -> tuple[np.ndarray, float]:
     """Their middles, beside the panel's other bars, and their thickness."""
-    bars = [each for each in panel.series if each.kind == "bars"]
-    place = next(place for place, each in enumerate(bars) if each is series)
+    bars = [other for other in panel.series if other.kind == "bars"]
+    place = next(place for place, other in enumerate(bars) if other is series)
     gaps = np.diff(np.unique(series.x[np.isfinite(series.x)]))
     thickness = 0.8 * (gaps.min() if len(gaps) and not panel.categories else 1) / len(bars)
     return series.x + (place - (len(bars) - 1) / 2) * thickness, thickness
@@ -70,7 +70,7 @@ def drawn_limits(panel: Panel, axis: Axis) -> Range | None:
     if axis == "x" and panel.categories:
         first, last = -0.6, len(panel.categories) - 0.4
         return (last, first) if panel.horizontal else (first, last)
-    is_filled = any(each.kind in ("bars", "area") for each in panel.series)
+    is_filled = any(series.kind in ("bars", "area") for series in panel.series)
     return (-0.04, 1.04) if axis == "y" and panel.y_limits == (0, 1) and not is_filled else panel.limits(axis)
 
 

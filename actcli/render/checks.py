@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from actcli.render.text import counted, printable, short
-from actcli.results.checks import Check, Jump, Piece, Witness
+from actcli.results.checks import Check, Jump, Piece, SameOutput, Witness
 from actcli.wording import option
 
 _VERBS = {
@@ -49,7 +49,9 @@ def _nearest(items: Sequence[Any], position: Any = float, count: int = 4) -> lis
 def _course(pieces: Sequence[Piece]) -> list[str]:
     def clauses(shown: Sequence[Piece], verbs: bool = True, more: int = 0) -> str:
         digits = _digits([end for piece in shown for end in piece[:2]])
-        spans = [(f"{_VERBS[p.direction]} on " * verbs) + _interval(p.start, p.end, digits) for p in shown]
+        spans = [_interval(piece.start, piece.end, digits) for piece in shown]
+        if verbs:
+            spans = [f"{_VERBS[piece.direction]} on {span}" for piece, span in zip(shown, spans)]
         return _joined(spans, more)
 
     if len(pieces) <= _LISTED:
@@ -82,7 +84,9 @@ def _basis(check: Check, dtype: str | None) -> str:
     n, rises, falls, ties, gaps = check.steps
     source = f"all {n:,} {dtype} values" if check.basis == "exhaustive" else counted(n, "sample")
     counts = [counted(rises, "rise"), counted(falls, "fall"), counted(ties, "tie")]
-    return f"from {source}: {', '.join(counts + [counted(gaps, 'gap') + ' skipped'] * bool(gaps))}"
+    if gaps:
+        counts.append(f"{counted(gaps, 'gap')} skipped")
+    return f"from {source}: {', '.join(counts)}"
 
 
 def verdict_line(check: Check, dtype: str | None = None) -> str:
@@ -92,39 +96,53 @@ def verdict_line(check: Check, dtype: str | None = None) -> str:
     return f"{verdict} on {where} ({_basis(check, dtype)})"
 
 
-def check_report(check: Check, dtype: str | None) -> str:
-    lines = [check.reason] if check.reason else []
+def _course_lines(check: Check) -> list[str]:
     is_turned_by_a_jump = check.verdict == "non-monotonic" and check.jumps
-    if len(check.pieces) > 1 or (check.pieces and is_turned_by_a_jump):
-        lines += _course(
-            [
-                p._replace(direction=f"{p.direction} or flat") if p in check.maybe_flat else p
-                for p in check.pieces
-            ]
+    if len(check.pieces) < (1 if is_turned_by_a_jump else 2):
+        return []
+    pieces = [
+        piece._replace(direction=f"{piece.direction} or flat") if piece in check.maybe_flat else piece
+        for piece in check.pieces
+    ]
+    lines = _course(pieces)
+    if check.steps and not check.turning_points_complete:
+        lines.append(
+            f"Those are the pieces up to x = {short(pieces[-1].end)}. The rest are too many to list."
         )
-        if check.steps and not check.turning_points_complete:
-            end = short(check.pieces[-1].end)
-            lines.append(f"Those are the pieces up to x = {end}. The rest are too many to list.")
+    return lines
+
+
+def _turns(check: Check) -> str:
+    shown = _nearest(check.turning_points)
+    places = _joined([short(x, _digits(shown, 12)) for x in shown], len(check.turning_points) - len(shown))
+    if not check.turning_points_complete:
+        return f"It turns at x = {places}, and perhaps elsewhere."
+    return f"It turns at x = {places}{', and nowhere else' if check.basis == 'proof' else ''}."
+
+
+def _jumps(check: Check) -> str:
+    shown = _nearest(check.jumps, lambda jump: jump.x)
+    extent = "" if check.jumps_complete else ", and perhaps elsewhere"
+    return f"It {_joined(list(map(_jump, shown)), len(check.jumps) - len(shown))}{extent}."
+
+
+def _same_output(same: SameOutput) -> str:
+    p, q = (short(x, _digits(same.x)) for x in same.x)
+    return f"x = {p} and x = {q} both give {short(same.y, 6)}, so the output does not tell the input."
+
+
+def check_report(check: Check, dtype: str | None) -> str:
+    """The verdict on one line, and the evidence on indented lines below it."""
+    lines = [check.reason] if check.reason else []
+    lines += _course_lines(check)
     if check.turning_points:
-        shown = _nearest(check.turning_points)
-        places = _joined(
-            [short(x, _digits(shown, 12)) for x in shown], len(check.turning_points) - len(shown)
-        )
-        extent = ", and nowhere else" if check.basis == "proof" else ""
-        extent = extent if check.turning_points_complete else ", and perhaps elsewhere"
-        lines.append(f"It turns at x = {places}{extent}.")
+        lines.append(_turns(check))
     if check.jumps:
-        shown = _nearest(check.jumps, lambda jump: jump.x)
-        clauses = [_jump(jump) for jump in shown]
-        extent = "" if check.jumps_complete else ", and perhaps elsewhere"
-        lines.append(f"It {_joined(clauses, len(check.jumps) - len(shown))}{extent}.")
+        lines.append(_jumps(check))
     if check.witness:
         lines.append(_witness(check.witness))
-    if same := check.same_output:
-        p, q = (short(x, _digits(same.x)) for x in same.x)
-        lines.append(
-            f"x = {p} and x = {q} both give {short(same.y, 6)}, so the output does not tell the input."
-        )
+    if check.same_output:
+        lines.append(_same_output(check.same_output))
     if check.out_of_budget:
         lines.append(f"The budget ran out. A larger {option('budget')} may settle more.")
     head = f"{check.function}: {verdict_line(check, dtype)}"

@@ -3,7 +3,9 @@
 import json
 import re
 import tempfile
+from collections.abc import Iterable
 from itertools import groupby
+from operator import itemgetter
 from typing import IO, Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from actcli.results.tables import Block, Table
 
 _IN_MEMORY = 1 << 24  # bytes
 _BARE_EXPONENT = re.compile(r"e(?<![.\d]\de)")
+Places = dict[str, list[tuple[int, int]]]  # by column: the start and the length of each block in the spool
 
 
 def _quoted(text: str) -> str:
@@ -43,20 +46,41 @@ def write_data_block(table: Table, out: IO[bytes], names: list[str]) -> None:
         return (cells.get("trace", names[0]), isinstance(cells["x"], list)), texts
 
     header = b"data:\n"  # written late, so that an error in the first trace leaves no output
-    for (name, is_bar), blocks in groupby(mapped(table, encoded), lambda each: each[0]):
+    for (name, is_bar), blocks in groupby(mapped(table, encoded), itemgetter(0)):
         with tempfile.SpooledTemporaryFile(_IN_MEMORY) as spool:  # blocks come by rows, and go by columns
-            places: dict[str, list[tuple[int, int]]] = {}
-            for _, texts in blocks:
-                for column, text in texts.items():
-                    places.setdefault(column, []).append((spool.tell(), spool.write(text)))
-            for column in [column for column in places if column not in ("label", "x")] or [""]:
-                label = name if column in ("", "y") else column if len(names) == 1 else f"{name}: {column}"
-                out.write(header + f"  - name: {_quoted(label)}\n".encode())
-                header = b""
-                for key, source in (("x", "x"), ("y", column), ("text", "label")):
-                    if source in places:
-                        _copy_list(key, places[source], spool, out)
-                out.write(b"    type: bar\n" * is_bar)
+            places = _spooled(map(itemgetter(1), blocks), spool)
+            out.write(header)
+            header = b""
+            for column in _output_columns(places):
+                out.write(f"  - name: {_quoted(_label(name, column, len(names)))}\n".encode())
+                _write_trace(column, is_bar, places, spool, out)
+
+
+def _spooled(blocks: Iterable[dict[str, bytes]], spool: IO[bytes]) -> Places:
+    places: Places = {}
+    for texts in blocks:
+        for column, text in texts.items():
+            places.setdefault(column, []).append((spool.tell(), spool.write(text)))
+    return places
+
+
+def _output_columns(places: Places) -> list[str]:
+    """Inputs alone still make a trace, whose column has no name."""
+    return [column for column in places if column not in ("label", "x")] or [""]
+
+
+def _label(trace: str, column: str, traces: int) -> str:
+    if column in ("", "y"):
+        return trace
+    return column if traces == 1 else f"{trace}: {column}"
+
+
+def _write_trace(column: str, is_bar: bool, places: Places, spool: IO[bytes], out: IO[bytes]) -> None:
+    for key, source in (("x", "x"), ("y", column), ("text", "label")):
+        if source in places:
+            _copy_list(key, places[source], spool, out)
+    if is_bar:
+        out.write(b"    type: bar\n")
 
 
 def _copy_list(key: str, places: list[tuple[int, int]], spool: IO[bytes], out: IO[bytes]) -> None:

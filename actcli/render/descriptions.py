@@ -1,10 +1,13 @@
 """The results of `describe`, as a report."""
 
 import math
+from collections.abc import Sequence
 
 from actcli.render.checks import verdict_line
 from actcli.render.text import printable, short
 from actcli.results.descriptions import Analysis, Description, Signal
+
+_MOST_KINKS = 12
 
 
 def description_report(found: Description, depth: int) -> str:
@@ -30,32 +33,39 @@ def _analysis_rows(analysis: Analysis) -> dict[str, str]:
         value = getattr(shape, name)
         if math.isnan(value) or name not in analysis.unproved:
             return _shown(value)
-        bound = "at most " if name.startswith("min") else "at least "
-        return f"{bound * math.isfinite(value)}{short(value)} (not proved)"
+        if math.isinf(value):
+            return f"{short(value)} (not proved)"
+        return f"{'at most' if name.startswith('min') else 'at least'} {short(value)} (not proved)"
 
     rows = {
-        "verdict": f"{verdict_line(check)}{'. ' * bool(check.reason)}{check.reason}",
+        "verdict": ". ".join(filter(None, [verdict_line(check), check.reason])),
         "limits": f"{figure('limit_left')} at -inf, {figure('limit_right')} at inf",
     }
     if check.verdict == "undefined":
         return rows
-    kinks = ", ".join(map(short, sorted(sorted(shape.kinks, key=abs)[:12]))) + ", ..." * (
-        len(shape.kinks) > 12
-    )
     rows |= {
         "range": f"{figure('min')} to {figure('max')}",
         "slope": f"{figure('min_slope')} to {figure('max_slope')}",
         "lipschitz": figure("lipschitz"),
-        "kinks": (kinks or "none") + " (not proved to be all)" * ("kinks" in analysis.unproved),
+        "kinks": _kinks(shape.kinks, is_proved="kinks" not in analysis.unproved),
     }
     return rows | {
-        name.replace("_", " "): _shown(value) + " (by quadrature, not proved)" * (not math.isnan(value))
+        name.replace("_", " "): _shown(value, " (by quadrature, not proved)")
         for name, value in analysis.signal._asdict().items()
     }
 
 
-def _shown(value: float) -> str:
-    return "none established" if math.isnan(value) else short(value)
+def _kinks(kinks: Sequence[float], is_proved: bool) -> str:
+    """Those nearest to 0."""
+    listed = [short(x) for x in sorted(sorted(kinks, key=abs)[:_MOST_KINKS])]
+    if len(kinks) > _MOST_KINKS:
+        listed.append("...")
+    text = ", ".join(listed) or "none"
+    return text if is_proved else f"{text} (not proved to be all)"
+
+
+def _shown(value: float, qualifier: str = "") -> str:
+    return "none established" if math.isnan(value) else short(value) + qualifier
 
 
 def _forecast(signal: Signal, depth: int) -> list[str]:

@@ -9,7 +9,7 @@ from typing import IO, Any
 import numpy as np
 
 from actcli.errors import Error
-from actcli.figure import Axis, Figure, Heat, Panel, Series
+from actcli.figure import Axis, Figure, Heat, Panel, Range, Series
 from actcli.render import maths
 from actcli.render.axes import (
     SymLog,
@@ -59,46 +59,21 @@ def draw(figure: Figure, out: IO[bytes]) -> list[str]:
     except ImportError:
         raise Error("a web page needs plotly.", "Run: pip install plotly (the extra 'html').") from None
     view, panels = figure.view, figure.as_viewed()
-    names = max((len(panel.categories) for panel in panels if panel.horizontal), default=0)
-    natural = (None, max(520, max(400, min(names, 1000) * _ROW + 200) * figure.rows))
-    width, height = (96 * inches for inches in view.size) if view.size else natural
+    width, height = _size(figure)
     room = ((width or _WIDTH) / figure.columns, height / figure.rows)
-    letters = max(int(room[0] / 9), 10)
     page = make_subplots(
         figure.rows,
         figure.columns,
-        subplot_titles=[_plain(wrapped(panel.title, letters)) or " " for panel in panels],
+        subplot_titles=[_plain(wrapped(panel.title, _letters(room))) or " " for panel in panels],
         horizontal_spacing=(0.45 if any(panel.heat for panel in panels) else 0.26) / figure.columns,
         vertical_spacing=min(150 / height, 0.5 / figure.rows),
     )
-    listed, shapes = {""}, []
-
-    def entry(label: str) -> dict[str, Any]:
-        is_new = label not in listed
-        listed.add(label)
-        return {"name": _plain(label), "legendgroup": _plain(label), "showlegend": is_new}
-
+    legend, shapes = _Legend(), []
     for place, panel in enumerate(panels):
         cell = {"row": place // figure.columns + 1, "col": place % figure.columns + 1}
-        across, up = _axis(panel, "x"), _axis(panel, "y")
-        for series in panel.series:
-            page.add_trace(_trace(series, panel) | entry(series.label), **cell)
-        for ends in panel.shade.ranges if panel.shade else ():
-            assert panel.shade
-            shapes.append(_shade(_placed(panel, "x", np.array(ends)), place) | entry(panel.shade.label))
-        if panel.heat:
-            page.add_trace(_heat(panel.heat, page.get_subplot(**cell)), **cell)
-            blank = {"type": "bar", "x": [None], "y": [None], "marker_color": BLANK}
-            page.add_trace(blank | entry(panel.heat.blank), **cell)
-            across |= _names(panel.heat.column_names, room[0] - 150)
-            up |= _names(panel.heat.row_names, room[1] - 130) | {"autorange": "reversed"}
-        elif panel.categories:
-            across |= _names(panel.categories, (room[1] if panel.horizontal else room[0]) - 130)
-            across["title"] += " " + _plain(short_names(panel.categories, 60)[1])
-            across |= {"showticklabels": False, "title": ""} if repeats_names(figure, place) else {}
-        bottom, side = (up, across) if panel.horizontal else (across, up)
-        if panel.remark:
-            bottom["title"] += f"<br><sub>{_plain(wrapped(panel.remark, letters))}</sub>"
+        _add_traces(page, cell, panel, legend)
+        shapes += _shades(panel, place, legend)
+        bottom, side = _axes(panel, room, has_names=not repeats_names(figure, place))
         page.update_xaxes(bottom, **cell)
         page.update_yaxes(side, **cell)
     page.update_layout(template="simple_white", title=_plain(view.title), shapes=shapes, barmode="overlay")
@@ -111,6 +86,63 @@ def draw(figure: Figure, out: IO[bytes]) -> list[str]:
         ).encode()
     )
     return idle_options(figure, dpi="a web page has no fixed pixels")
+
+
+class _Legend:
+    """Gives each label one entry, however many panels use it."""
+
+    def __init__(self) -> None:
+        self.listed = {""}
+
+    def entry(self, label: str) -> dict[str, Any]:
+        is_new = label not in self.listed
+        self.listed.add(label)
+        return {"name": _plain(label), "legendgroup": _plain(label), "showlegend": is_new}
+
+
+def _size(figure: Figure) -> tuple[float | None, float]:
+    """In pixels. With no width, it fills the window."""
+    if figure.view.size:
+        return 96 * figure.view.size[0], 96 * figure.view.size[1]
+    names = max((len(panel.categories) for panel in figure.panels if panel.horizontal), default=0)
+    return None, max(520, max(400, min(names, 1000) * _ROW + 200) * figure.rows)
+
+
+def _letters(room: Range) -> int:
+    return max(int(room[0] / 9), 10)
+
+
+def _add_traces(page: Any, cell: dict[str, int], panel: Panel, legend: _Legend) -> None:
+    for series in panel.series:
+        page.add_trace(_trace(series, panel) | legend.entry(series.label), **cell)
+    if panel.heat:
+        page.add_trace(_heat(panel.heat, page.get_subplot(**cell)), **cell)
+        blank = {"type": "bar", "x": [None], "y": [None], "marker_color": BLANK}
+        page.add_trace(blank | legend.entry(panel.heat.blank), **cell)
+
+
+def _shades(panel: Panel, place: int, legend: _Legend) -> list[dict[str, Any]]:
+    if not panel.shade:
+        return []
+    placed = [_placed(panel, "x", np.array(ends)) for ends in panel.shade.ranges]
+    return [_shade(ends, place) | legend.entry(panel.shade.label) for ends in placed]
+
+
+def _axes(panel: Panel, room: Range, has_names: bool) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The one along the bottom, and the one up the side."""
+    across, up = _axis(panel, "x"), _axis(panel, "y")
+    if panel.heat:
+        across |= _names(panel.heat.column_names, room[0] - 150)
+        up |= _names(panel.heat.row_names, room[1] - 130) | {"autorange": "reversed"}
+    elif panel.categories:
+        across |= _names(panel.categories, (room[1] if panel.horizontal else room[0]) - 130)
+        across["title"] += " " + _plain(short_names(panel.categories, 60)[1])
+        if not has_names:
+            across |= {"showticklabels": False, "title": ""}
+    bottom, side = (up, across) if panel.horizontal else (across, up)
+    if panel.remark:
+        bottom["title"] += f"<br><sub>{_plain(wrapped(panel.remark, _letters(room)))}</sub>"
+    return bottom, side
 
 
 def _placed(panel: Panel, name: Axis, values: np.ndarray) -> np.ndarray:
@@ -127,7 +159,7 @@ def _axis(panel: Panel, name: Axis) -> dict[str, Any]:
     if scale == "symlog":
         symlog = SymLog.of(panel, name)
         shaded = panel.shade.ranges if panel.shade and name == "x" else []
-        values: list[Any] = [ends or [], *shaded, *(getattr(each, name) for each in panel.series)]
+        values: list[Any] = [ends or [], *shaded, *(getattr(series, name) for series in panel.series)]
         places = symlog.place(np.concatenate(values))
         places = places[np.isfinite(places)]
         ticks = symlog.ticks(places.min(initial=0), places.max(initial=1), 14)
@@ -171,11 +203,7 @@ def _trace(series: Series, panel: Panel) -> dict[str, Any]:
     x, y, kind = _placed(panel, "x", series.x), _placed(panel, "y", series.y), series.kind
     across, up = "yx" if panel.horizontal else "xy"
     trace: dict[str, Any] = {across: x, up: y}
-    if panel.categories:
-        trace |= {"hovertext": [_plain(panel.categories[int(i)]) for i in x], "hoverinfo": f"text+{up}+name"}
-    if "symlog" in (panel.x_scale, panel.y_scale):
-        trace["customdata"] = np.stack([series.x, series.y], axis=1)
-        trace["hovertemplate"] = "%{customdata[0]:.9g}, %{customdata[1]:.6g}"
+    trace |= _hover(series, panel, up)
     if series.spread is not None:
         low, high = (_placed(panel, "y", series.y + sign * series.spread) for sign in (-1, 1))
         trace[f"error_{up}"] = {"array": high - y, "arrayminus": y - low, "width": 0, "color": colour(series)}
@@ -185,15 +213,32 @@ def _trace(series: Series, panel: Panel) -> dict[str, Any]:
         return trace | {"type": "bar", "marker_color": colour(series), "orientation": orientation}
     if kind == "area":
         base = area_floor(panel)
-        outline = {"x": np.concatenate([x[:1], x, x[-1:]]), "y": np.concatenate([[base], y, [base]])}
-        return outline | {"mode": "none", "fill": "toself", "fillcolor": AREA, "hoverinfo": "skip"}
+        polygon = {"x": np.concatenate([x[:1], x, x[-1:]]), "y": np.concatenate([[base], y, [base]])}
+        return polygon | {"mode": "none", "fill": "toself", "fillcolor": AREA, "hoverinfo": "skip"}
+    return trace | _line_look(series)
+
+
+def _hover(series: Series, panel: Panel, value_axis: str) -> dict[str, Any]:
+    """What the pointer shows, where that is not the point's place."""
+    hover: dict[str, Any] = {}
+    if panel.categories:
+        hover["hovertext"] = [_plain(panel.categories[int(i)]) for i in series.x]
+        hover["hoverinfo"] = f"text+{value_axis}+name"
+    if "symlog" in (panel.x_scale, panel.y_scale):
+        hover["customdata"] = np.stack([series.x, series.y], axis=1)
+        hover["hovertemplate"] = "%{customdata[0]:.9g}, %{customdata[1]:.6g}"
+    return hover
+
+
+def _line_look(series: Series) -> dict[str, Any]:
+    x, kind = series.x, series.kind
     modes = {"line": "lines", "dense": "lines", "line+markers": "lines+markers", "level": "lines+markers"}
     size: Any = 7 if len(x) < 500 else 3
     if kind == "line" and len(lone := lone_points(series)):
         modes["line"], size = "lines+markers", 5 * np.isin(np.arange(len(x)), lone)
     pattern = ",".join(f"{2 * length:g}px" for length in dashes(series))
     symbol = "circle-open" if kind == "level" else "circle"
-    return trace | {
+    return {
         "type": "scattergl" if kind == "dots" else "scatter",
         "mode": modes.get(kind, "markers"),
         "line": {"color": colour(series), "dash": "solid" if kind == "dots" else pattern or "solid"},

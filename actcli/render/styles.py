@@ -11,15 +11,18 @@ DASHES = (
     (7, 1.4, 2.8, 1.4), (3, 3.4), (1, 1, 1, 3.2), (11, 1.3, 1, 1.3, 1, 1.3, 1, 1.3),
 )  # fmt: skip
 SHADE, AREA, INK, BLANK = "#F6DFCB", "#9AA5AE", "#222222", "#E4E4E4"
-# Points along viridis, short of its palest end. It lightens steadily, so the order survives in greyscale.
-_RAMP = ((68, 1, 84), (65, 68, 135), (42, 120, 142), (34, 168, 132), (122, 209, 81), (205, 210, 30))
+# Points along viridis, short of its two ends. It lightens steadily, so the order survives in greyscale.
+_RAMP = ((72, 36, 117), (59, 82, 139), (42, 120, 142), (30, 156, 137), (68, 191, 112), (155, 217, 60))
+# The ramp takes violet, blue and green, which leaves black and the warm colours for what is drawn beside it.
+_BESIDE_RAMP = ("#000000", "#D55E00", "#CC79A7", "#8B0000", "#E69F00")
 
 
 def colour(series: Series) -> str:
     if series.kind in ("turns", "level"):
         return INK
     if series.tone is None:
-        return COLOURS[series.style % len(COLOURS)]
+        palette = _BESIDE_RAMP if series.beside_ramp else COLOURS
+        return palette[series.style % len(palette)]
     stops = np.linspace(0, 1, len(_RAMP))
     return "#" + "".join(f"{round(np.interp(series.tone, stops, part)):02X}" for part in zip(*_RAMP))
 

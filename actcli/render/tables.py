@@ -26,6 +26,7 @@ _WORTH_POLARS = 400_000  # with fewer cells, importing it takes longer than it s
 
 
 def mapped(table: Table, encode: Callable[[Block], T]) -> Iterator[T]:
+    """Compute and encode the blocks, on several threads if there are many rows, and yield them in order."""
     return in_order(lambda block: encode(block()), table.blocks, table.rows > _WORTH_THREADS)
 
 
@@ -86,24 +87,29 @@ def _is_large(table: Table) -> bool:
 
 
 def _frame(table: Table, block: Block, text: Callable[[str], str] = encodable) -> "pl.DataFrame":
+    """`text` makes each text safe for where it is going."""
     import polars as pl
 
-    def series(name: str, column: Any) -> pl.Series:
-        if (gaps := _gaps(column)) is not None:
-            return pl.Series(name, column).set(pl.Series(gaps), None)
-        if isinstance(column, np.ndarray):
-            return pl.Series(name, column)
-        if not isinstance(column, list):
-            return pl.Series(name, [column and text(column)]).new_from_index(0, block_length(block))
-        if text is not to_json and set(map(type, column)) == {str} and are_plain(column):
-            return pl.Series(name, column)
-        cells = [
-            text(cell) if type(cell) is str else to_json(cell) if type(cell) in (list, tuple, dict) else cell
-            for cell in column
-        ]
-        return pl.Series(name, cells, strict=False)
+    rows = block_length(block)
+    return pl.DataFrame([_series(name, column, rows, text) for name, column in zip(table.columns, block)])
 
-    return pl.DataFrame([series(name, column) for name, column in zip(table.columns, block)])
+
+def _series(name: str, column: Any, rows: int, text: Callable[[str], str]) -> "pl.Series":
+    import polars as pl
+
+    if (gaps := _gaps(column)) is not None:
+        return pl.Series(name, column).set(pl.Series(gaps), None)
+    if isinstance(column, np.ndarray):
+        return pl.Series(name, column)
+    if not isinstance(column, list):
+        return pl.Series(name, [column and text(column)]).new_from_index(0, rows)
+    if text is not to_json and set(map(type, column)) == {str} and are_plain(column):
+        return pl.Series(name, column)
+    cells = [
+        text(cell) if type(cell) is str else to_json(cell) if type(cell) in (list, tuple, dict) else cell
+        for cell in column
+    ]
+    return pl.Series(name, cells, strict=False)
 
 
 class _Pieces(io.RawIOBase):
@@ -139,14 +145,19 @@ def _has_nonfinite(block: Block) -> bool:
     return any(isinstance(c, np.ndarray) and c.dtype.kind == "f" and not np.isfinite(c).all() for c in block)
 
 
+def _separated_cell(separator: str, value: Any) -> str:
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return repr(float(value))
+    text = guarded(value) if isinstance(value, str) else to_json(value)
+    return '"' + text.replace('"', '""') + '"' if re.search(f'[{separator}"\n]|^#', text) else text
+
+
 def write_separated(table: Table, out: IO[bytes], separator: str = ",") -> None:
     """Not by csv.writer, which cannot quote just the text that might be taken for a comment."""
 
-    def cell(value: Any) -> str:
-        if value is None or isinstance(value, float):
-            return "" if value is None else repr(float(value))
-        text = guarded(value) if isinstance(value, str) else to_json(value)
-        return '"' + text.replace('"', '""') + '"' if re.search(f'[{separator}"\n]|^#', text) else text
+    cell = partial(_separated_cell, separator)
 
     def plainly(block: Block) -> list[bytes]:
         lines = ((separator.join(row) or '""') + "\n" for row in text_rows(block, cell, repr))

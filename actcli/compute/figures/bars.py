@@ -1,6 +1,7 @@
 """Panels of named values: labelled data, and logits beside what vector functions make of them."""
 
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -43,48 +44,77 @@ def _finite(values: np.ndarray) -> np.ndarray:
     return np.where(np.isfinite(values), values, np.nan)
 
 
+class _Logits(NamedTuple):
+    values: np.ndarray
+    names: Sequence[str] | None  # by place in the trace
+    places: np.ndarray  # in the trace, which may have gaps
+
+    def name(self, index: int) -> str:
+        place = int(self.places[index])
+        return self.names[place] if self.names else str(place)
+
+
+def _read_logits(trace: Trace, sign: int) -> _Logits:
+    logits = trace.inputs[:].ravel()
+    present = np.flatnonzero(~is_gap(logits))
+    logits = logits[present]
+    if np.isnan(logits).any() or not len(logits):
+        raise Error(f"{excerpt(trace.name)} has a logit that is no number.", "Correct or remove it.")
+    if (sign * logits == -np.inf).all():
+        raise Error(f"{excerpt(trace.name)} has only masked logits.", "Give at least one that is finite.")
+    return _Logits(logits, None if trace.is_matrix else trace.labels, present)
+
+
 def logit_panels(
     trace: Trace, functions: Sequence[VectorFunction], asked: PlotOptions, named: bool
 ) -> list[Panel]:
-    """Of many logits, those with most probability. Logarithms are dots, since 0 is no baseline for them."""
-    logits = trace.inputs[:].ravel()
-    present = np.flatnonzero(~is_gap(logits))
-    logits, labels = logits[present], () if trace.is_matrix else trace.labels
-    if np.isnan(logits).any() or not len(logits):
-        raise Error(f"{excerpt(trace.name)} has a logit that is no number.", "Correct or remove it.")
-    if (functions[0].sign * logits == -np.inf).all():
-        raise Error(f"{excerpt(trace.name)} has only masked logits.", "Give at least one that is finite.")
-    results, signed = Evaluator(functions, asked.order, asked.precision)(logits), functions[0].sign * logits
-    shown, notes = np.arange(len(logits)), [trace.name] if named else []
-    if len(logits) > _MOST_LOGITS:
+    """The logits, and what each function makes of them. Of many, those with the most probability."""
+    logits = _read_logits(trace, functions[0].sign)
+    count, signed = len(logits.values), functions[0].sign * logits.values
+    results = Evaluator(functions, asked.order, asked.precision)(logits.values)
+    shown, subtitle = np.arange(count), [trace.name] if named else []
+    if count > _MOST_LOGITS:
         shown = np.lexsort((-signed, -results[0][0]))[: _MOST_LOGITS - 2]
-        notes.append(f"top {len(shown)} of {len(logits):,}")
-    hidden, has_rest = masked(signed)[shown], len(shown) < len(logits)
-    names = [labels[place] if labels else str(place) for place in present[shown].tolist()]
+        subtitle.append(f"top {len(shown)} of {count:,}")
+    names = [logits.name(index) for index in shown.tolist()]
     sideways = max(map(len, names)) * len(names) > 16
-    if has_rest:
-        names.append("the rest")
-    off_scale = [
-        f"{names[i]} at {logits[shown[i]]:.3g}" for i in np.flatnonzero(hidden | np.isinf(logits[shown]))
-    ]
-
-    def panel(values: np.ndarray, kind: Kind, title: str, axis: str, style: int) -> Panel:
-        heights = _finite(np.where(hidden, np.nan, values) if kind == "markers" else values)
-        series = Series("", np.arange(float(len(values))), heights, kind, style)
-        return Panel([series], title, x_label="", y_label=axis, categories=names, horizontal=sideways)
-
-    first = panel(logits[shown], "markers", f"logits\n{', '.join(notes)}".strip(), "logit", 0)
+    frame = Panel(
+        [], x_label="", categories=[*names, "the rest"] if len(shown) < count else names, horizontal=sideways
+    )
+    hidden, values = masked(signed)[shown], logits.values[shown]
+    off_scale = [f"{names[i]} at {values[i]:.3g}" for i in np.flatnonzero(hidden | np.isinf(values))]
+    title = f"logits\n{', '.join(subtitle)}".strip()
+    first = _filled(frame, np.where(hidden, np.nan, values), "markers", title, "logit", 0)
     panels = [
         first._replace(keeps_axes=True, remark=f"not shown: {', '.join(off_scale)}" if off_scale else "")
     ]
-    for function, (values, *slopes) in zip(functions, results):
-        title = f"{function.label}\nentropy {entropy(function, values)[0]:.3g} nats"
-        if function.kind.logarithm:
-            panels.append(panel(values[shown], "markers", title, "log-probability", 1))
-        else:
-            heights = np.append(values[shown], np.delete(values, shown).sum()) if has_rest else values[shown]
-            panels.append(panel(heights, "bars", title, "probability", 1)._replace(y_limits=(0, 1)))
-        panels += [
-            panel(s[shown], "bars", f"{function.label}\nJacobian's diagonal", "slope", 2) for s in slopes
-        ]
+    for function, outputs in zip(functions, results):
+        panels += _output_panels(frame, function, outputs, shown, hidden)
     return panels
+
+
+def _output_panels(
+    frame: Panel,
+    function: VectorFunction,
+    outputs: Sequence[np.ndarray],
+    shown: np.ndarray,
+    hidden: np.ndarray,
+) -> list[Panel]:
+    """Its values and its slopes. Logarithms are dots, since 0 is no baseline for them."""
+    values, *slopes = outputs
+    title = f"{function.label}\nentropy {entropy(function, values)[0]:.3g} nats"
+    heights = values[shown]
+    if function.kind.logarithm:
+        panel = _filled(frame, np.where(hidden, np.nan, heights), "markers", title, "log-probability", 1)
+    else:
+        if len(shown) < len(values):
+            heights = np.append(heights, np.delete(values, shown).sum())
+        panel = _filled(frame, heights, "bars", title, "probability", 1)._replace(y_limits=(0, 1))
+    title = f"{function.label}\nJacobian's diagonal"
+    slope_frame = frame._replace(is_derivative=True)
+    return [panel, *(_filled(slope_frame, slope[shown], "bars", title, "slope", 2) for slope in slopes)]
+
+
+def _filled(frame: Panel, values: np.ndarray, kind: Kind, title: str, y_label: str, style: int) -> Panel:
+    series = Series("", np.arange(float(len(values))), _finite(values), kind, style)
+    return frame._replace(series=[series], title=title, y_label=y_label)

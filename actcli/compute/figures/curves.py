@@ -55,8 +55,12 @@ def _range(y: np.ndarray, view: View) -> Range | None:
 def trace_out(
     function: Callable[[np.ndarray], np.ndarray], trees: list[Node], grid: np.ndarray, view: View
 ) -> Curve:
-    """`trees` are the formulas that the function is made from."""
-    places, near = (np.concatenate(each) for each in zip(*(landmarks(tree, grid) for tree in trees)))
+    """Sample a function on a grid, and more finely where a straight line would stray from it.
+
+    Args:
+        trees: the formulas that the function is made from, which tell where its kinks and poles may be.
+    """
+    places, near = map(np.concatenate, zip(*(landmarks(tree, grid) for tree in trees)))
     x = np.union1d(grid, near)
     y = function(x)
     width = grid[-1] / 2 - grid[0] / 2
@@ -67,33 +71,44 @@ def trace_out(
         for pole in poles:
             away &= abs(x - pole) > width * 0.05 / max(len(poles) / 4, 1)
         bulk = _range(y[away], view) or _range(y, view)
-        lo, hi = _scaled(np.array(view.y_limits or bulk or (1.0, 2.0)), view.log_y)
-        height = max(hi / 2 - lo / 2, abs(hi) * 1e-11, 1e-300) * 2
-
-        def level(values: np.ndarray) -> np.ndarray:
-            return np.clip((_scaled(values, view.log_y) - lo) / height, -1, 2)
-
-        unsettled, breaks, limit = np.arange(len(x) - 1), list(poles), len(x) + _MOST_ADDED
-        while len(unsettled) and len(x) + len(unsettled) < limit:
-            a, b = x[unsettled], x[unsettled + 1]
-            middle = np.sqrt(a) * np.sqrt(b) if view.log_x else a / 2 + b / 2
-            found = function(middle)
-            left, centre, right = level(y[unsettled]), level(found), level(y[unsettled + 1])
-            strays = (abs(centre - (left + right) / 2) > _TOLERANCE) | (np.isnan(left) != np.isnan(right))
-            strays |= np.isnan(centre) != np.isnan(left)
-            finest = (b - a < _FINEST * (b if view.log_x else width)) | (middle <= a) | (middle >= b)
-            breaks += middle[strays & finest].tolist()
-            split = strays & ~finest
-            x, y = (
-                np.insert(x, unsettled[split] + 1, middle[split]),
-                np.insert(y, unsettled[split] + 1, found[split]),
-            )
-            firsts = unsettled[split] + np.arange(split.sum())
-            unsettled = np.stack([firsts, firsts + 1], axis=1).ravel()
-    breaks.sort()
+        x, y, jumps = _refined(function, x, y, width, view.y_limits or bulk or (1.0, 2.0), view)
+    breaks = sorted([*poles, *jumps])
     at = np.concatenate([np.searchsorted(x, breaks, side) for side in ("left", "right")])
     x, y = np.insert(x, at, np.tile(breaks, 2)), np.insert(np.where(np.isfinite(y), y, np.nan), at, np.nan)
     return Curve(x, y, bulk if len(poles) else _range(y, view))
+
+
+def _refined(
+    function: Callable[[np.ndarray], np.ndarray],
+    x: np.ndarray,
+    y: np.ndarray,
+    width: float,
+    y_ends: Range,
+    view: View,
+) -> tuple[np.ndarray, np.ndarray, list[float]]:
+    """Halve each step whose middle lies off its line. Returns the points, and the places of jumps."""
+    lo, hi = _scaled(np.array(y_ends), view.log_y)
+    height = max(hi / 2 - lo / 2, abs(hi) * 1e-11, 1e-300) * 2
+
+    def level(values: np.ndarray) -> np.ndarray:
+        return np.clip((_scaled(values, view.log_y) - lo) / height, -1, 2)
+
+    unsettled, jumps, limit = np.arange(len(x) - 1), list[float](), len(x) + _MOST_ADDED
+    while len(unsettled) and len(x) + len(unsettled) < limit:
+        a, b = x[unsettled], x[unsettled + 1]
+        middle = np.sqrt(a) * np.sqrt(b) if view.log_x else a / 2 + b / 2
+        found = function(middle)
+        left, centre, right = level(y[unsettled]), level(found), level(y[unsettled + 1])
+        strays = (abs(centre - (left + right) / 2) > _TOLERANCE) | (np.isnan(left) != np.isnan(right))
+        strays |= np.isnan(centre) != np.isnan(left)
+        finest = (b - a < _FINEST * (b if view.log_x else width)) | (middle <= a) | (middle >= b)
+        jumps += middle[strays & finest].tolist()
+        split = strays & ~finest
+        x = np.insert(x, unsettled[split] + 1, middle[split])
+        y = np.insert(y, unsettled[split] + 1, found[split])
+        firsts = unsettled[split] + np.arange(split.sum())
+        unsettled = np.stack([firsts, firsts + 1], axis=1).ravel()
+    return x, y, jumps
 
 
 def _scaled(y: np.ndarray, log: bool) -> np.ndarray:

@@ -1,8 +1,8 @@
 """Matrices as heat maps: logits, and what vector functions make of each row."""
 
-import functools
 import math
 from collections.abc import Callable, Sequence
+from functools import partial, reduce
 
 import numpy as np
 
@@ -41,43 +41,53 @@ def heat_panels(
     trace: Trace, functions: Sequence[VectorFunction], asked: PlotOptions, named: bool, most: int
 ) -> list[list[Panel]]:
     """A row of panels for each of the first `most` matrices. A lone matrix shows its logits too."""
-    evaluator, height = Evaluator(functions, asked.order, asked.precision), _height(trace)
-    count, sign = trace.x.shape[0] // height, functions[0].sign if functions else 1
-    kinds = [("logits", "logit") if functions else ("", "value")]
-    for function in functions:
-        kinds.append((function.label, "log-probability" if function.kind.logarithm else "probability"))
-        kinds += [(f"{function.label}: Jacobian's diagonal", "slope")] * asked.order
+    height = _height(trace)
+    count = trace.x.shape[0] // height
     if count > most:
         asked.notes.append(
             f"{excerpt(trace.name)}: only the first {most} of its {count:,} matrices are drawn."
         )
-
-    def layers(logits: np.ndarray) -> list[np.ndarray]:
-        hidden, found = masked(sign * logits), [logits]
-        for function, results in zip(functions, evaluator(logits) if functions else ()):
-            found += results
-            hidden &= (np.exp(results[0]) if function.kind.logarithm else results[0]) == 0  # or it is no mask
-        return [np.where(hidden | np.isinf(each), np.nan, each) for each in found]
-
-    names, frames, maps = [], [], []
-    for number in range(min(count, most)):
-        name = trace.name if named or not functions else ""
-        if count > 1:
-            name += str(list(map(int, np.unravel_index(number, trace.stored_shape[:-2]))))
-        found, frame = _pooled(trace, range(number * height, (number + 1) * height), layers, bool(functions))
-        names.append(name)
-        frames.append(frame)
-        maps.append(found)
+    layers = partial(_layers, functions, Evaluator(functions, asked.order, asked.precision))
+    matrices = [range(number * height, (number + 1) * height) for number in range(min(count, most))]
+    maps, frames = zip(*(_pooled(trace, rows, layers, bool(functions)) for rows in matrices))
+    titles, units = zip(*_headings(functions, asked.order))
     # One scale for the whole stack, so that its matrices can be compared.
-    limits = [_limits(np.array(each), unit) for each, (_, unit) in zip(zip(*maps), kinds)]
-    rows = [
-        [
-            _panel(frame, each, ": ".join(filter(None, (name, title))), unit, ends)
-            for each, (title, unit), ends in zip(found, kinds, limits)
-        ]
-        for name, frame, found in zip(names, frames, maps)
-    ]
-    return [row[1:] for row in rows] if functions and count > 1 else rows
+    limits = [_limits(np.array(stack), unit) for stack, unit in zip(zip(*maps), units)]
+    panels = []
+    for number, (frame, values) in enumerate(zip(frames, maps)):
+        name = _matrix_name(trace, number, count, named or not functions)
+        full_titles = [": ".join(filter(None, (name, title))) for title in titles]
+        row = list(map(partial(_panel, frame), values, full_titles, units, limits))
+        panels.append(row[1:] if functions and count > 1 else row)
+    return panels
+
+
+def _matrix_name(trace: Trace, number: int, count: int, named: bool) -> str:
+    name = trace.name if named else ""
+    if count > 1:
+        name += str(list(map(int, np.unravel_index(number, trace.stored_shape[:-2]))))
+    return name
+
+
+def _headings(functions: Sequence[VectorFunction], order: int) -> list[tuple[str, str]]:
+    """The title and the unit of each of the `_layers`."""
+    headings = [("logits", "logit") if functions else ("", "value")]
+    for function in functions:
+        headings.append((function.label, "log-probability" if function.kind.logarithm else "probability"))
+        headings += [(f"{function.label}: Jacobian's diagonal", "slope")] * order
+    return headings
+
+
+def _layers(
+    functions: Sequence[VectorFunction], evaluator: Evaluator, logits: np.ndarray
+) -> list[np.ndarray]:
+    """The logits, then each function's values and slopes, with NaN in the masked cells."""
+    hidden, layers = masked(functions[0].sign * logits if functions else logits), [logits]
+    for function, results in zip(functions, evaluator(logits) if functions else ()):
+        layers += results
+        probabilities = np.exp(results[0]) if function.kind.logarithm else results[0]
+        hidden &= probabilities == 0  # or it is no mask
+    return [np.where(hidden | np.isinf(layer), np.nan, layer) for layer in layers]
 
 
 def _pooled(trace: Trace, rows: range, layers: Layers, has_results: bool) -> tuple[list[np.ndarray], Panel]:
@@ -89,7 +99,7 @@ def _pooled(trace: Trace, rows: range, layers: Layers, has_results: bool) -> tup
     names = list(trace.unit_labels or ()) if width <= _CELLS else []
     if has_results and width > max(_CELLS, 4 * len(rows)):
         peaks = in_order(lambda block: np.fmax.reduce(layers(trace.x[block])[1]), blocks)
-        columns = np.sort(np.argsort(-functools.reduce(np.fmax, peaks), kind="stable")[:_TOP_COLUMNS])
+        columns = np.sort(np.argsort(-reduce(np.fmax, peaks), kind="stable")[:_TOP_COLUMNS])
         names = list(map(str, columns.tolist()))
         remarks.append(f"the {len(columns)} likeliest of {width:,} columns")
     across = math.ceil(len(columns) / _CELLS)
@@ -97,7 +107,7 @@ def _pooled(trace: Trace, rows: range, layers: Layers, has_results: bool) -> tup
         remarks.append(f"a cell is the largest of {down} × {across}")
 
     def pool(block: slice) -> np.ndarray:
-        found = np.array([each[:, columns] for each in layers(trace.x[block])])
+        found = np.array([layer[:, columns] for layer in layers(trace.x[block])])
         found = np.fmax.reduceat(found, range(0, found.shape[1], down), axis=1)
         return np.fmax.reduceat(found, range(0, len(columns), across), axis=2)
 

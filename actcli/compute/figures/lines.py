@@ -45,46 +45,64 @@ def curve_panels(
     traces: Sequence[Trace], functions: Sequence[Function], styles: Styles, asked: PlotOptions
 ) -> list[Panel]:
     """A panel per order of derivative, with the traces in the first."""
-    span, view, layout = asked.span_of(traces), asked.view, asked.layout
-    measured, unmeasured = [t for t in traces if t.y is not None], [t for t in traces if t.y is None]
-    if not functions and not measured:
+    span, view = asked.span_of(traces), asked.view
+    measured = [trace for trace in traces if trace.y is not None]
+    inputs = [trace for trace in traces if trace.y is None]
+    frame = Panel([], asked.layout.title, x_label=asked.layout.x or "x")
+    if asked.span or not traces:
+        frame = frame._replace(x_limits=span)
+    drawn = [trace_series(trace, styles[trace.name], span, view) for trace in measured]
+    if not functions:
+        return [_data_panel(frame, drawn, traces, asked)]
+    return [
+        _function_panel(frame, functions, order, span, inputs, drawn if order == 0 else [], asked)
+        for order in range(asked.order + 1)
+    ]
+
+
+def _data_panel(frame: Panel, drawn: list[Series], traces: Sequence[Trace], asked: PlotOptions) -> Panel:
+    if not drawn:
         raise Error(
             f"{excerpt(traces[0].name)} has no y to draw.",
             "Name its values x and y, or name a function such as relu.",
         )
-    if not functions:
-        asked.notes.extend(f"{excerpt(trace.name)} has no y, so it is not drawn." for trace in unmeasured)
-    panels, pens = [], looks(functions)
-    for order in range(asked.order + 1 if functions else 1):
-        curves = [asked.curve(function, order, span) for function in functions]
-        series = [
-            Series(function.label, curve.x, curve.y, "line", pen.style, tone=pen.tone)
-            for function, curve, pen in zip(functions, curves, pens)
-        ]
-        for x in (trace.x[:] for trace in unmeasured):
-            series += [
-                Series("", *sampled_curve(x, y[-1], view)[:2], "markers", pen.style, tone=pen.tone)
-                for y, pen in zip(Evaluator(functions, order, asked.precision)(x), pens)
-            ]
-        if order == 0:
-            drawn = [trace_series(trace, styles[trace.name], span, view) for trace in measured]
-            curves += [sampled_curve(each.x, each.y, view) for each in drawn]
-            series += drawn
-        sideways = not functions and all(trace.mode == "horizontal bar" for trace in measured)
-        measure = ORDER_NAMES[order] if functions else "y"
-        panels.append(
-            Panel(
-                series,
-                layout.title,
-                x_label=layout.x or "x",
-                y_label=layout.y if order == 0 and layout.y else measure,
-                x_limits=span if asked.span or not traces else None,
-                y_limits=y_limits(curves, view),
-                horizontal=sideways,
-                is_derivative=order > 0,
-            )
-        )
-    return panels
+    asked.notes.extend(f"{excerpt(t.name)} has no y, so it is not drawn." for t in traces if t.y is None)
+    return frame._replace(
+        series=drawn,
+        y_label=asked.layout.y or "y",
+        y_limits=asked.view.y_limits,
+        horizontal=all(trace.mode == "horizontal bar" for trace in traces if trace.y is not None),
+    )
+
+
+def _function_panel(
+    frame: Panel,
+    functions: Sequence[Function],
+    order: int,
+    span: Range,
+    inputs: Sequence[Trace],
+    measured: list[Series],
+    asked: PlotOptions,
+) -> Panel:
+    """The curves of one order of derivative, with markers on them at the `inputs`."""
+    pens, view = looks(functions), asked.view
+    curves = [asked.curve(function, order, span) for function in functions]
+    series = [
+        Series(function.label, curve.x, curve.y, "line", pen.style, tone=pen.tone)
+        for function, curve, pen in zip(functions, curves, pens)
+    ]
+    for trace in inputs:
+        x = trace.x[:]
+        for outputs, pen in zip(Evaluator(functions, order, asked.precision)(x), pens):
+            points = sampled_curve(x, outputs[-1], view)
+            series.append(Series("", points.x, points.y, "markers", pen.style, tone=pen.tone))
+    curves += [sampled_curve(trace.x, trace.y, view) for trace in measured]
+    return frame._replace(
+        series=series + measured,
+        y_label=asked.layout.y if order == 0 and asked.layout.y else ORDER_NAMES[order],
+        y_limits=y_limits(curves, view),
+        is_derivative=order > 0,
+    )
 
 
 def grid_panels(
@@ -102,7 +120,7 @@ def grid_panels(
     for trace in traces:
         if trace.y is not None or not functions:
             (panel,) = curve_panels([trace], [], {trace.name: 0}, asked)
-            series = [each._replace(label="") for each in panel.series]
+            series = [drawn._replace(label="") for drawn in panel.series]
             title = ": ".join(filter(None, (layout.title, trace.name)))
             panels.append(panel._replace(series=series, title=title, x_label=layout.x, y_label=layout.y))
     return panels

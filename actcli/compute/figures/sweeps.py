@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from actcli.figure import Panel
 from actcli.frontends.functions import Function
 
 _LEAST_RAMP = 4  # values: fewer are clearer in colours of their own
@@ -23,7 +24,7 @@ def looks(functions: Sequence[Function]) -> list[Look]:
     swept = max(values, key=lambda name: len(values[name]), default="")
     if len(values.get(swept, ())) < _LEAST_RAMP:
         return [Look(style) for style in range(len(functions))]
-    ranks = {value: rank for rank, value in enumerate(_in_order(list(values[swept])))}
+    ranks = {value: rank for rank, value in enumerate(_ascending(list(values[swept])))}
     styles: dict[object, int] = {}
     found = []
     for function in functions:
@@ -33,7 +34,17 @@ def looks(functions: Sequence[Function]) -> list[Look]:
     return found
 
 
-def _in_order(values: list[str]) -> list[str]:
+def apart_from_ramp(panels: list[Panel]) -> list[Panel]:
+    """If a sweep runs along the ramp, every other series is marked to keep clear of the ramp's colours."""
+    if all(series.tone is None for panel in panels for series in panel.series):
+        return panels
+    return [
+        panel._replace(series=[series._replace(beside_ramp=True) for series in panel.series])
+        for panel in panels
+    ]
+
+
+def _ascending(values: list[str]) -> list[str]:
     try:
         return sorted(values, key=lambda text: Fraction(text) if "/" in text else float(text))
     except ValueError:  # formulas, which stay as they were given

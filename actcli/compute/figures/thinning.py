@@ -32,7 +32,7 @@ def envelope(
         filled = np.flatnonzero(np.diff(starts))
         y = y[: starts[-1]] if np.isfinite(y.sum()) else np.where(np.isfinite(y), y, np.nan)[: starts[-1]]
         low, high = (
-            each.reduceat(y, starts[filled]) if len(filled) else y[:0] for each in (np.fmin, np.fmax)
+            pick.reduceat(y, starts[filled]) if len(filled) else y[:0] for pick in (np.fmin, np.fmax)
         )
         return first, last, filled, low, high
 
@@ -57,7 +57,7 @@ def cloud(x: Rows, y: Rows, span: Range, view: View) -> Points:
     y_span = view.y_limits or extent(y, positive=view.log_y) or (0.0, 1.0)
 
     def cell(values: np.ndarray, ends: Range, log: bool) -> np.ndarray:
-        values, lo, hi = (np.log(each) if log else np.divide(each, 2) for each in (values, *ends))
+        values, lo, hi = (np.log(part) if log else np.divide(part, 2) for part in (values, *ends))
         return np.rint((values - lo) / (hi - lo or 1) * (_CELLS - 1))
 
     def occupied(rows: slice) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -51,22 +51,33 @@ def draw(figure: Figure, out: IO[bytes], kind: str) -> list[str]:
     with matplotlib.rc_context(), warnings.catch_warnings(record=True, action="always") as caught:
         matplotlib.rcdefaults()  # the user's own settings would change the bytes
         matplotlib.rcParams.update({"pdf.fonttype": 42, "svg.hashsalt": "actcli"})
-        if any(s.kind == "dense" or len(s.x) > _LONG_LINE for panel in figure.panels for s in panel.series):
+        if _has_long_line(figure):
             matplotlib.rcParams["agg.path.chunksize"] = 200  # faster, but the joins show in a smooth line
         options: dict[str, Any] = {"pil_kwargs": {"compress_level": 3}} if kind == "png" else {}
         canvas = canvas_of(figure)
         canvas.settle()
         canvas.savefig(out, format=kind, metadata=_NO_DATES[kind], **options)
     notes = list(canvas.notes)
-    if any("collapsed" in str(each.message) for each in caught or ()):
+    if any("collapsed" in str(warning.message) for warning in caught or ()):
         notes.append(f"The labels do not fit the figure. Give a larger {option('size')}.")
-    if kind != "png" and not any(p.heat or any(s.kind == "dots" for s in p.series) for p in figure.panels):
+    if kind != "png" and not _has_pixels(figure):
         notes += idle_options(figure, dpi="the figure has no pixels")
     return list(dict.fromkeys(notes))
 
 
+def _has_long_line(figure: Figure) -> bool:
+    drawn = (series for panel in figure.panels for series in panel.series)
+    return any(series.kind == "dense" or len(series.x) > _LONG_LINE for series in drawn)
+
+
+def _has_pixels(figure: Figure) -> bool:
+    """Even in a PDF or an SVG, heat maps and clouds of dots are images."""
+    return any(panel.heat or any(series.kind == "dots" for series in panel.series) for panel in figure.panels)
+
+
 @np.errstate(all="ignore")
 def canvas_of(figure: Figure) -> Canvas:
+    """A new matplotlib figure, which pyplot does not know of."""
     view, (text, notes) = figure.view, lettering(figure)
     width, height = view.size or natural_size(figure)
     canvas = Canvas((width, height), view.dpi, layout="constrained")
@@ -74,7 +85,7 @@ def canvas_of(figure: Figure) -> Canvas:
     room = (max(width - names_width(figure), width / 3) / figure.columns, height / figure.rows)
     entries: dict[str, Any] = {}
     for place, panel in enumerate(_unrepeated(figure)):
-        axes = _dressed(canvas.add_subplot(figure.rows, figure.columns, place + 1))
+        axes = _styled(canvas.add_subplot(figure.rows, figure.columns, place + 1))
         entries |= draw_panel(axes, panel, room, text, not repeats_names(figure, place))
     extra = add_legend(canvas, entries, figure, text)
     if view.title:
@@ -100,14 +111,14 @@ def draw_on(figure: Figure, given: object) -> tuple[matplotlib.figure.Figure, li
     taken = max(len(axes.lines) + len(axes.containers) for axes in all_axes)  # styles
     for axes, panel in zip(all_axes, figure.as_viewed()):
         handles, labels = axes.get_legend_handles_labels()
-        series = [each._replace(style=each.style + taken) for each in panel.series]
+        series = [drawn._replace(style=drawn.style + taken) for drawn in panel.series]
         title = "\n".join(filter(None, [figure.view.title if axes is all_axes[0] else "", panel.title]))
         room = axes.bbox.width / axes.figure.dpi, axes.bbox.height / axes.figure.dpi
         entries = draw_panel(axes, panel._replace(series=series, title=title), room, text, True)
         if entries.keys() - listed:
             legend = axes.legend([*handles, *entries.values()], [*labels, *map(_one_line, entries)])
-            for each in legend.get_texts()[len(labels) :]:
-                each.set(**text)
+            for entry in legend.get_texts()[len(labels) :]:
+                entry.set(**text)
         listed |= entries.keys()
         typeset_math(axes, figure)
     canvas = all_axes[0].get_figure(root=True)
@@ -132,18 +143,25 @@ def _unrepeated(figure: Figure) -> list[Panel]:
     panels, columns = figure.as_viewed(), figure.columns
     if figure.rows == 1 or columns == 1 or len({(p.x_label, p.y_label, p.horizontal) for p in panels}) > 1:
         return panels
-    keys = {panel.heat and (panel.heat.label, panel.heat.limits) for panel in panels}
-    for place, panel in enumerate(panels):
-        bottom, side = ("y_label", "x_label") if panel.horizontal else ("x_label", "y_label")
-        blanks: dict[str, Any] = {}
-        if place + columns < len(panels):
-            blanks[bottom] = ""
-        if place % columns:
-            blanks[side] = ""
-        if panel.heat and len(keys) == 1 and (place + 1) % columns:
-            blanks["heat"] = panel.heat._replace(label="")
-        panels[place] = panel._replace(**blanks)
-    return panels
+    share_a_key = len({panel.heat and (panel.heat.label, panel.heat.limits) for panel in panels}) == 1
+    return [
+        _without_labels(
+            panel,
+            at_bottom=place + columns < len(panels),
+            at_side=place % columns > 0,
+            of_key=share_a_key and (place + 1) % columns > 0,
+        )
+        for place, panel in enumerate(panels)
+    ]
+
+
+def _without_labels(panel: Panel, at_bottom: bool, at_side: bool, of_key: bool) -> Panel:
+    drops_x, drops_y = (at_side, at_bottom) if panel.horizontal else (at_bottom, at_side)
+    return panel._replace(
+        x_label="" if drops_x else panel.x_label,
+        y_label="" if drops_y else panel.y_label,
+        heat=panel.heat._replace(label="") if panel.heat and of_key else panel.heat,
+    )
 
 
 def _one_line(label: str) -> str:
@@ -152,7 +170,7 @@ def _one_line(label: str) -> str:
 
 def _one_per_panel(given: object, count: int) -> Sequence[Axes]:
     all_axes = np.ravel(np.array(given, object)).tolist()
-    if not all(isinstance(each, Axes) for each in all_axes):
+    if not all(isinstance(axes, Axes) for axes in all_axes):
         raise Error(f"{option('ax')} cannot be {excerpt(given)}.", "Give matplotlib Axes, or a list of them.")
     if len(all_axes) != count:
         panels = f"{count} panels" if count > 1 else "1 panel"
@@ -163,7 +181,7 @@ def _one_per_panel(given: object, count: int) -> Sequence[Axes]:
     return all_axes
 
 
-def _dressed(axes: Axes) -> Axes:
+def _styled(axes: Axes) -> Axes:
     axes.spines[:].set_linewidth(0.6)
     axes.spines[["top", "right"]].set_visible(False)
     axes.tick_params(which="both", labelsize=7.5, width=0.6)

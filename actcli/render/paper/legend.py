@@ -23,19 +23,12 @@ def add_legend(canvas: Canvas, entries: Mapping[str, Any], figure: Figure, text:
     width = canvas.get_figwidth()
     labels, title = _chosen(list(entries), figure)
     names = [wrapped(label, min(letters(width - 0.8, 8.5), 48)) for label in labels]
-    widths = [max(map(length, name.split("\n"))) * LETTER_INCHES + 0.62 for name in names]
-    columns = next(
-        count
-        for count in range(len(names), 0, -1)
-        if count == 1 or sum(map(max, np.array_split(widths, count))) <= width
-    )
-    rows = math.ceil(len(names) / columns)
-    fewest = math.ceil(len(names) / rows)
+    rows, columns = _shape(names, width)
     legend = canvas.legend(
         [entries[label] for label in labels],
         names,
         loc="outside lower center",
-        ncols=fewest if max(widths) * fewest <= width else columns,
+        ncols=columns,
         frameon=False,
         fontsize=8,
         handlelength=3.2,
@@ -43,9 +36,20 @@ def add_legend(canvas: Canvas, entries: Mapping[str, Any], figure: Figure, text:
         title=title or None,
         title_fontsize=8,
     )
-    for each in legend.get_texts():
-        each.set(**text)
+    for entry in legend.get_texts():
+        entry.set(**text)
     return 0.1 + 0.17 * (rows + bool(title)) + 0.13 * sum(name.count("\n") for name in names)
+
+
+def _shape(names: list[str], inches: float) -> tuple[int, int]:
+    """The fewest rows that fit this width, and the fewest columns that give those rows."""
+    widths = [max(map(length, name.split("\n"))) * LETTER_INCHES + 0.62 for name in names]
+    columns = len(names)
+    while columns > 1 and sum(map(max, np.array_split(widths, columns))) > inches:
+        columns -= 1
+    rows = math.ceil(len(names) / columns)
+    fewest = math.ceil(len(names) / rows)
+    return rows, fewest if max(widths) * fewest <= inches else columns
 
 
 def _chosen(labels: list[str], figure: Figure) -> tuple[list[str], str]:
@@ -57,6 +61,6 @@ def _chosen(labels: list[str], figure: Figure) -> tuple[list[str], str]:
     kept = [label for label in labels if label not in tones or tones[label] in steps]
     if len(kept) > _MOST_ENTRIES:
         return kept[:_MOST_ENTRIES], f"the first {_MOST_ENTRIES} of {len(labels):,}"
-    return kept, f"{len(kept)} of {len(labels):,}; the colours run in order" if len(kept) < len(
-        labels
-    ) else ""
+    if len(kept) < len(labels):
+        return kept, f"{len(kept)} of {len(labels):,}; the colours run in order"
+    return kept, ""

@@ -34,19 +34,31 @@ def draw_panel(axes: Any, panel: Panel, inches: Range, text: Lettering, names: b
         entries = {series.label: _draw_series(axes, series, panel) for series in panel.series}
         _set_axis(up, panel, "y")
         if panel.categories:
-            pattern = _name_places(across, panel.categories, inches, text, names)
-            labels[across] = " ".join(filter(None, [panel.x_label, pattern])) if names else ""
-            axes.set(**{f"{across.axis_name}lim": drawn_limits(panel, "x")})
-            if any(series.kind != "bars" for series in panel.series):
-                across.grid(color="0.92", linewidth=0.5)
-                axes.set_axisbelow(True)
+            labels[across] = _set_categories(across, panel, inches, text, names)
         else:
             _set_axis(across, panel, "x")
     if panel.shade and panel.shade.ranges:
         spans = [[(lo, 0), (lo, 1), (hi, 1), (hi, 0)] for lo, hi in panel.shade.ranges]
         entries[panel.shade.label] = _behind(across, spans, facecolor=SHADE, edgecolor=SHADE, zorder=0)
         axes.update_datalim([(end, 0) for end in np.ravel(panel.shade.ranges)], updatey=False)
-    wide, high = (letters(each - 0.4, axes.xaxis.label.get_size()) for each in inches)
+    _write_labels(axes, panel, labels, inches, text)
+    entries.pop("", None)
+    return entries
+
+
+def _set_categories(axis: Any, panel: Panel, inches: Range, text: Lettering, names: bool) -> str:
+    """Returns the axis's label, with the pattern that the names share."""
+    pattern = _name_places(axis, panel.categories, inches, text, names)
+    axis.axes.set(**{f"{axis.axis_name}lim": drawn_limits(panel, "x")})
+    if any(series.kind != "bars" for series in panel.series):
+        axis.grid(color="0.92", linewidth=0.5)
+        axis.axes.set_axisbelow(True)
+    return " ".join(filter(None, [panel.x_label, pattern])) if names else ""
+
+
+def _write_labels(axes: Any, panel: Panel, labels: dict[Any, str], inches: Range, text: Lettering) -> None:
+    """The title, the remark, and the `labels` of the two axes, each wrapped to the room it has."""
+    wide, high = (letters(side - 0.4, axes.xaxis.label.get_size()) for side in inches)
     for label, words in (
         (axes.xaxis.label, wrapped(labels[axes.xaxis], wide)),
         (axes.yaxis.label, wrapped(labels[axes.yaxis], high)),
@@ -61,13 +73,11 @@ def draw_panel(axes: Any, panel: Panel, inches: Range, text: Lettering, names: b
         axes.annotate(
             wrapped(panel.remark, letters(inches[0] - 0.3, size), 4), (0.5, 0), **below, **small, **text
         )
-    entries.pop("", None)
-    return entries
 
 
-def _behind(axis: Any, outlines: Sequence[Any], **look: Any) -> Patch:
+def _behind(axis: Any, paths: Sequence[Any], **look: Any) -> Patch:
     """Lines or areas that cross the whole panel at places along the axis, and leave its limits alone."""
-    turned = [np.array(each)[:, :: 1 if axis.axis_name == "x" else -1] for each in outlines]
+    turned = [np.array(path)[:, :: 1 if axis.axis_name == "x" else -1] for path in paths]
     transform = getattr(axis.axes, f"get_{axis.axis_name}axis_transform")()
     axis.axes.add_collection(
         LineCollection(turned, transform=transform, linewidth=0.6, **look), autolim=False
@@ -75,7 +85,8 @@ def _behind(axis: Any, outlines: Sequence[Any], **look: Any) -> Patch:
     return Patch(**look)
 
 
-def _set_axis(axis: Any, panel: Panel, name: Axis) -> None:
+def _guard_limits(axis: Any, panel: Panel, name: Axis) -> None:
+    """Keep matplotlib from overflowing, or warning, as it looks for the axis's ends."""
     scale, ends = panel.scale(name), drawn_limits(panel, name)
     values = np.array(ends) if ends else np.concatenate([[], *(getattr(s, name) for s in panel.series)])
     largest = abs(values[np.isfinite(values)]).max(initial=0)
@@ -86,7 +97,12 @@ def _set_axis(axis: Any, panel: Panel, name: Axis) -> None:
         raise Error(f"the {name} axis cannot reach beyond 1e306.", f"Give a narrower {narrower}.")
     if scale == "log" and not any(map(panel.shows, panel.series)):
         axis.axes.set(**{f"{axis.axis_name}lim": (1, 10)})  # matplotlib would look for limits, and warn
-    counts = name == "x" and all(each.kind == "bars" and not (each.x % 1).any() for each in panel.series)
+
+
+def _set_axis(axis: Any, panel: Panel, name: Axis) -> None:
+    _guard_limits(axis, panel, name)
+    scale, ends = panel.scale(name), drawn_limits(panel, name)
+    counts = name == "x" and all(bars.kind == "bars" and not (bars.x % 1).any() for bars in panel.series)
     set_scale(axis, scale, SymLog.of(panel, name) if scale == "symlog" else None, counts)
     if axis.get_scale() != "log" and not counts:
         _behind(axis, [[(0, 0), (0, 1)]], edgecolor="0.82", zorder=0.5)

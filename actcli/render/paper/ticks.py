@@ -11,8 +11,8 @@ from actcli.figure import Scale
 from actcli.render.axes import SymLog, power_of_ten
 
 
-class _Roomy(ticker.Locator):
-    """It decides when the figure is drawn, since only then is the axis's length known."""
+class _FittingLocator(ticker.Locator):
+    """Places as many ticks as fit. It decides when the figure is drawn, once the axis has its length."""
 
     axis: Any
 
@@ -50,8 +50,8 @@ class _Roomy(ticker.Locator):
             locator = ticker.MaxNLocator(count, steps=[1, 2, 5, 10], integer=self.whole)
         else:
             locator = ticker.LogLocator(subs=(1, 2, 5) if decades < count / 3 else (1,), numticks=count + 2)
-        slack = 0 if decades else hi * 1e-10 - lo * 1e-10
-        return [each for each in locator.tick_values(lo, hi) if lo - slack <= each <= hi + slack]
+        margin = 0 if decades else hi * 1e-10 - lo * 1e-10
+        return [tick for tick in locator.tick_values(lo, hi) if lo - margin <= tick <= hi + margin]
 
     def nonsingular(self, v0: float, v1: float) -> tuple[float, float]:
         if self.scale != "log":
@@ -78,4 +78,4 @@ def set_scale(axis: Any, scale: Scale, symlog: SymLog | None = None, whole: bool
     plain.set_powerlimits((-3, 5))
     axis.set_major_formatter(plain if scale == "linear" else ticker.FuncFormatter(_logarithmic))
     axis.set_minor_formatter(ticker.NullFormatter())
-    axis.set_major_locator(_Roomy(scale, symlog, whole))
+    axis.set_major_locator(_FittingLocator(scale, symlog, whole))
