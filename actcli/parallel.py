@@ -11,9 +11,9 @@ _MOST_THREADS = 8  # numpy holds the interpreter's lock too often for more to he
 
 
 class Progress:
-    """Only the command line reads this. Nothing else depends on it, so calls may overlap."""
+    """How far the work has come. Only the command line reads this, so calls may overlap."""
 
-    share: float | None = None  # of the current pass, if its length is known
+    share: float | None = None  # of the outermost pass whose length is known
 
 
 def thread_count() -> int:
@@ -23,17 +23,36 @@ def thread_count() -> int:
 
 
 def in_order(work: Callable[[T], R], tasks: Iterable[T], threaded: bool = True) -> Iterator[R]:
-    total = len(tasks) if isinstance(tasks, Sized) else None
-    if total != 1:
-        import numpy as np
+    """Like `map`, but on a pool of threads, and with the share that is done kept in `Progress`.
 
-        # Once glibc has freed a block this large, it reuses smaller ones and does not map each anew.
-        np.empty(30_000_000, np.uint8)
-    threads = thread_count() if threaded and total != 1 else 1
+    Args:
+        work: what to do with one task.
+        tasks: taken only a few ahead of the results, so that memory stays constant.
+        threaded: if not, all the work is done on the caller's thread.
+    """
+    total = len(tasks) if isinstance(tasks, Sized) else None
+    if total == 1:
+        return map(work, tasks)
+    import numpy as np
+
+    # Once glibc has freed a block this large, it reuses smaller ones and does not map each anew.
+    np.empty(30_000_000, np.uint8)
+    threads = thread_count() if threaded else 1
     results = _threaded(work, tasks, threads) if threads > 1 else map(work, tasks)
-    for done, result in enumerate(results, 1):
-        Progress.share = done / total if total and done < total else None
-        yield result
+    return _with_progress(results, total) if total else results
+
+
+def _with_progress(results: Iterator[R], total: int) -> Iterator[R]:
+    if Progress.share is not None:  # this pass is part of another one
+        yield from results
+        return
+    Progress.share = 0.0
+    try:
+        for done, result in enumerate(results, 1):
+            Progress.share = done / total if done < total else None
+            yield result
+    finally:
+        Progress.share = None
 
 
 def _threaded(work: Callable[[T], R], tasks: Iterable[T], threads: int) -> Iterator[R]:

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from actcli.data import Rows, Span, Trace, row_blocks
+from actcli.data import End, Rows, Span, Trace, row_blocks
 from actcli.errors import Error
 from actcli.formula.floats.formats import Format
 from actcli.parallel import in_order
@@ -50,32 +50,47 @@ class AllValues:
                 f"{rounding.name} has too many values to try them all.",
                 f"Use {option('dtype', 'float32')} or narrower.",
             )
-        lo, hi = (min(max(end, -rounding.largest), rounding.largest) for end in span or (-math.inf, math.inf))
-        first, last = (float(rounding.round(np.array(float(end)))) for end in (lo, hi))
-        self.rounding, self.first = rounding, rounding.rank(first) + (first < float(lo))
-        self.shape = (rounding.rank(last) - (last > float(hi)) - self.first + 1,)
-        if self.shape[0] < 1 or (span and (span[0] > rounding.largest or span[1] < -rounding.largest)):
+        lo, hi = span or (-math.inf, math.inf)
+        self.rounding = rounding
+        self.first = self._least_rank_from(lo)
+        self.shape = (-self._least_rank_from(-hi) - self.first + 1,)
+        if self.shape[0] < 1 or lo > rounding.largest or hi < -rounding.largest:
             raise Error(f"{rounding.name} has no value in that range.", "Widen it.")
 
+    def _least_rank_from(self, end: End) -> int:
+        """The rank of the first value that is not below this one."""
+        inside = float(min(max(end, -self.rounding.largest), self.rounding.largest))
+        nearest = float(self.rounding.round(np.array(inside)))
+        return self.rounding.rank(nearest) + (nearest < inside)
+
     def __getitem__(self, rows: slice) -> np.ndarray:
+        return self.stored(rows).astype(np.float64)
+
+    def stored(self, rows: slice) -> np.ndarray:
+        """The same values as float32."""
         start, stop, _ = rows.indices(self.shape[0])
-        return self.rounding.block(self.first + start, self.first + stop).astype(np.float64)
+        return self.rounding.block(self.first + start, self.first + stop)
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        return self.rounding.at_ranks(self.first + places)
 
 
 def extent(*sources: Rows, positive: bool = False) -> tuple[float, float] | None:
-    """The least and the greatest finite value, if there is one."""
+    """The least and the greatest finite value, if there is one. With `positive`, among those above 0."""
+    floor = 0 if positive else -math.inf
 
     def ends(task: tuple[Rows, slice]) -> tuple[float, float]:
         values = task[0][task[1]]
         lo, hi = float(values.min()), float(values.max())
-        if math.isfinite(lo) and math.isfinite(hi) and (lo > 0 or not positive):
+        if floor < lo and hi < math.inf:
             return lo, hi
-        values = values[np.isfinite(values) & (values > (0 if positive else -np.inf))]
+        values = values[np.isfinite(values) & (values > floor)]
         return float(values.min(initial=np.inf)), float(values.max(initial=-np.inf))
 
     tasks = [(rows, block) for rows in sources for block in row_blocks(rows)]
-    found = list(in_order(ends, tasks, len(tasks) > len(sources))) or [(math.inf, -math.inf)]
-    lo, hi = min(lo for lo, _ in found), max(hi for _, hi in found)
+    lo, hi = math.inf, -math.inf
+    for least, greatest in in_order(ends, tasks, len(tasks) > len(sources)):
+        lo, hi = min(lo, least), max(hi, greatest)
     return (lo, hi) if lo <= hi else None
 
 

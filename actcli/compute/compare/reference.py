@@ -1,4 +1,8 @@
-"""The error of outputs against a reference, which is never rounded."""
+"""The error of outputs against a reference, which is never rounded.
+
+The reference is first computed to 12 digits and subtracted. That is mended where it falls short: where
+the error is too small for those digits, where the reference underflows, and for the largest errors.
+"""
 
 import math
 from fractions import Fraction
@@ -7,66 +11,74 @@ import numpy as np
 
 from actcli.compute.compare.worst import Errors, Peak, Worst
 from actcli.compute.values import Evaluator, Precision
-from actcli.formula.derivative import derivatives
+from actcli.formula.derivative import slope
 from actcli.formula.floats.arrays import estimate
 from actcli.formula.floats.evaluate import evaluate
-from actcli.formula.tree import ZERO, Node, X, fold
+from actcli.formula.floats.exact import exact_values
+from actcli.formula.tree import Node, X, fold
 from actcli.frontends.functions import AnyFunction, Function
 
 _DIGITS = 1e-12  # the share of itself by which the reference's float may be off
 _CLOSE = 1e-9  # so a smaller relative error is not known to 3 digits
-_TINY = 1e-300  # nor is an error this small
+_TINY = 1e-300  # nor is a number this small
+_MAGNIFIED = 1000  # multiplying by 2 to this power brings a tiny number back into float64's range
 _LEADERS = 4  # of a block, by each measure
 
 
-def differentiated(tree: Node, order: int) -> Node:
-    """The derivative, with a value only where the tree has one."""
-    return fold("add", derivatives(tree, order)[-1], fold("mul", ZERO, tree)) if order else tree
-
-
 class Reference:
+    """The function that errors are measured from.
+
+    Args:
+        function: the true function.
+        order: which derivative is compared, or 0 for the values.
+        precision: how the functions that are compared with it are rounded.
+    """
+
     def __init__(self, function: AnyFunction, order: int, precision: Precision) -> None:
         self.function, self.order, self.precision, self.dtype = function, order, precision, precision.dtype
         self.evaluator = Evaluator([function], order)
-        self.tree = differentiated(function.tree, order) if isinstance(function, Function) else None
+        self.tree = slope(function.tree, order) if isinstance(function, Function) else None
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         return self.evaluator(x)[0][-1]
 
     def of_function(self, function: AnyFunction, x: np.ndarray) -> Errors:
+        """The errors of a function at these inputs, computed in this comparison's precision."""
         x = self.precision.inputs(x)
         y = Evaluator([function], self.order, self.precision)(x)[0][-1]
         if self.precision.rounding or self.tree is None or not isinstance(function, Function):
             return self.of_outputs(x, y)
-        found = self._subtracted(x, y, self(x))
-        usable = np.isfinite(found.x) & ~np.isnan(found.y) & ~np.isnan(found.true)
-        difference = derivatives(function.tree, self.order)[-1] - self.tree
-        exact = evaluate((difference,), found.x[usable])[0]
-        found.error[usable] = np.where(np.isnan(exact), found.error[usable], exact)
-        return found
+        tree, found = slope(function.tree, self.order), self._subtracted(x, y, self(x))
+        places = np.flatnonzero(np.isfinite(found.x) & ~np.isnan(found.y) & ~np.isnan(found.true))
+        x, y, rough, true, _ = found.picked(places)
+        exact = evaluate((tree - self.tree,), x)[0]
+        is_better = ~np.isnan(exact)
+        if self.order:  # at a breakpoint, the trees may not give the slopes that the evaluator found
+            with np.errstate(all="ignore"):
+                is_better &= abs(exact - rough) < _CLOSE * (abs(y) + abs(true)) + _TINY
+            is_better &= np.isfinite(rough)
+        found.error[places[is_better]] = exact[is_better]
+        return _with_underflow_of_formula(found, tree, self.tree)
 
-    def of_outputs(self, x: np.ndarray, y: np.ndarray) -> Errors:
-        return self._refined(self._subtracted(x, y, self(x)), Worst())
+    def of_outputs(self, x: np.ndarray, y: np.ndarray, known: Worst = Worst()) -> Errors:  # noqa: B008
+        """The errors of these outputs. Those that cannot be worse than `known` may have fewer digits."""
+        found = self._subtracted(x, y, self(x))
+        if self.tree is None or not found.x.size:
+            return found
+        self._sharpen_close_errors(found, known)
+        self._move_under_powers_of_two(found)
+        self._settle_leaders(found, known)
+        return _with_underflow_of_outputs(found, self.tree)
+
+    def exact_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Every error to at least 3 digits, whatever that costs."""
+        found = self._subtracted(x, y, self(x))
+        close = np.flatnonzero(_is_close(found))
+        found.error[close] = self._subtract_exactly(found.x[close], found.y[close])
+        return found.error
 
     def worst(self, found: Errors) -> Worst:
         return Worst.of(found, self.dtype)
-
-    def worse_than(self, known: Worst, x: np.ndarray, y: np.ndarray) -> Worst:
-        """For a sweep: quickly drops the inputs that can raise no peak."""
-        assert self.dtype
-        true = self(x)
-        with np.errstate(all="ignore"):
-            error, lo, hi = y - true, float(true.min()), float(true.max())
-            least, greatest = max(lo, -hi, 0), max(hi, -lo)
-            level = min(known.absolute.size, known.ulps.size * self.dtype.ulp(np.nextafter(least, 0)))
-            level -= _DIGITS * greatest
-            share = known.relative.size - _DIGITS * (known.relative.size < 1)
-            largest = max(error.max(), -error.min())
-            if largest <= level and not largest > share * least:
-                return Worst()
-            kept = ~(abs(error) <= level) | (abs(error) > share * abs(true))
-        found = self._subtracted(x[kept].astype(np.float64), y[kept].astype(np.float64), true[kept])
-        return self.worst(self._refined(found, known))
 
     def settled(self, worst: Worst) -> Worst:
         """With all the digits of each peak."""
@@ -75,15 +87,16 @@ class Reference:
             x, y = np.array([peak.x]), np.array([peak.y])
             if self.tree is None or not np.isfinite([x, y]).all():
                 return peak
-            found = self._in_binade(Errors(x, y, self._in_arb(self.tree, x, y), self(x)))
-            exact = self.worst(found).peaks[measure]
+            found = Errors(x, y, _in_arb(self.tree, x, y), self(x))
+            self._move_under_powers_of_two(found)
+            exact = self.worst(_with_underflow_of_outputs(found, self.tree)).peaks[measure]
             return exact if exact.size >= 0 else peak
 
         absolute, relative, ulps = map(settle, worst.peaks, range(3))
         return Worst(absolute, relative, ulps, worst.mismatches)
 
     def _subtracted(self, x: np.ndarray, y: np.ndarray, true: np.ndarray) -> Errors:
-        x, y, true = x.ravel(), y.ravel(), true.ravel()
+        x, y, true = (column.ravel().astype(np.float64, copy=False) for column in (x, y, true))
         with np.errstate(all="ignore"):
             error = y - true
         if (odd := ~np.isfinite(error)).any():
@@ -93,56 +106,119 @@ class Reference:
             error[np.isnan(true) & ~np.isfinite(y)] = np.nan
         return Errors(x, y, error, true)
 
-    def _refined(self, found: Errors, known: Worst) -> Errors:
-        """The leading errors are made exact, since float64 cannot rank those within a millionth of a ULP."""
-        x, y, error, _ = found = self._in_binade(self._sharpened(found, known))
-        if self.tree is None or not len(x):
-            return found
+    def _sharpen_close_errors(self, found: Errors, known: Worst) -> None:
+        """Where the reference's own rounding would show in an error that may be a peak, subtract exactly."""
+        assert self.tree
+        is_close = _is_close(found)
+        if not is_close.any():
+            return
+        known = known.merged(self.worst(found._replace(error=np.where(is_close, np.nan, found.error))))
+        close = np.flatnonzero(is_close)
+        size, scale = abs(found.error[close]), abs(found.true[close])
+        with np.errstate(all="ignore"):
+            doubt = np.fmin(estimate((self.tree,), found.x[close])[0].error(), _DIGITS * scale + _TINY)
+            close = close[(doubt > size / 1e4) & (size + doubt > known.harmless(scale, self.dtype))]
+        found.error[close] = self._subtract_exactly(found.x[close], found.y[close])
+
+    def _subtract_exactly(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+        """Arb is slow, so it gets only what float64 and algebra leave. Far out, many a kernel returns x."""
+        assert self.tree
+        error = y - exact_values(self.tree, x)
+        returns_x, others = np.isnan(error) & (y == x), np.isnan(error) & (y != x)
+        error[returns_x] = evaluate((X - self.tree,), x[returns_x])[0]
+        error[others] = _in_arb(self.tree, x[others], y[others])
+        return error
+
+    def _move_under_powers_of_two(self, found: Errors) -> None:
+        """A reference just under a power of two has the smaller ULP, though its float is that power."""
+        x, _, error, true, _ = found
+        if not (self.dtype and self.tree):
+            return
+        matters = np.isfinite(error) & (error != 0) & np.isfinite(x)
+        edges = np.flatnonzero((abs(np.frexp(true)[0]) == 0.5) & matters)
+        for power in np.unique(true[edges]):
+            places = edges[true[edges] == power]
+            excess = evaluate((self.tree - Fraction(power),), x[places])[0]
+            true[places[np.sign(excess) == -np.sign(power)]] = math.nextafter(power, 0)
+
+    def _settle_leaders(self, found: Errors, known: Worst) -> None:
+        """The largest errors are made exact, since float64 cannot rank those within a millionth of a ULP."""
+        assert self.tree
+        x, y, error, _, _ = found
         leaders = []
         for sizes, peak in zip(found.sizes(self.dtype), known.peaks):
             top = np.argpartition(sizes, -min(_LEADERS, len(x)))[-_LEADERS:]
             leaders.append(top[(sizes[top] > max(0.999 * peak.size, 0)) & np.isfinite(x[top])])
         places = np.unique(np.concatenate(leaders))
-        exact = self._in_arb(self.tree, x[places], y[places])
+        exact = _in_arb(self.tree, x[places], y[places])
         error[places] = np.where(np.isfinite(exact), exact, error[places])
-        return found
 
-    def _sharpened(self, found: Errors, known: Worst) -> Errors:
-        """Where the reference's own rounding would show in an error that may be a peak, subtract exactly."""
-        x, y, error, true = found
+
+def _is_close(found: Errors) -> np.ndarray:
+    """Where 12 digits of the reference leave fewer than 3 of the error."""
+    x, y, error, true, _ = found
+    with np.errstate(all="ignore"):
+        is_tiny = (abs(error) < _TINY) & (error != 0) & (y != 0)  # an output of 0 subtracts exactly
+        return (is_tiny | (abs(error) < _CLOSE * abs(true))) & np.isfinite(x) & np.isfinite(y)
+
+
+def _in_arb(tree: Node, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """y - tree(x), right to the last digit."""
+    from actcli.formula.floats.settle import settle_each
+
+    return np.negative(settle_each(tree, x.tolist(), less=y.tolist()))
+
+
+def _may_underflow(tree: Node, x: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Where the tree's values are tiny, or 0 without surely being so."""
+    mask = (abs(values) < _TINY) & np.isfinite(x)
+    if mask.any():
         with np.errstate(all="ignore"):
-            is_tiny = (abs(error) < _TINY) & (error != 0) & (y != 0)  # an output of 0 subtracts exactly
-            is_close = is_tiny | (abs(error) < _CLOSE * abs(true))
-            is_close &= np.isfinite(x) & np.isfinite(y)
-            if self.tree is None or not is_close.any():
-                return found
-            known = known.merged(self.worst(found._replace(error=np.where(is_close, np.nan, error))))
-            close = np.flatnonzero(is_close)
-            size = abs(error[close])
-            doubt = np.fmin(estimate((self.tree,), x[close])[0].error(), _DIGITS * abs(true[close]) + _TINY)
-            close = close[
-                (doubt > size / 1e4) & (size + doubt > known.harmless(abs(true[close]), self.dtype))
-            ]
-        # Far out, many a kernel returns its input. Algebra may then spare Arb the subtraction.
-        same, others = close[y[close] == x[close]], close[y[close] != x[close]]
-        error[same] = evaluate((X - self.tree,), x[same])[0]
-        error[others] = self._in_arb(self.tree, x[others], y[others])
+            (guess,) = estimate((tree,), x[mask])
+            mask[mask] = ~((guess.value == 0) & guess.is_exact())
+    return mask
+
+
+def _is_not_zero(tree: Node, x: float) -> bool:
+    from actcli.formula.rigorous.balls import PRECISIONS, working_precision
+    from actcli.formula.rigorous.intervals import Interval, enclose
+
+    with working_precision(PRECISIONS[1]):
+        return enclose(tree, Interval.between(x, x)).avoids_zero
+
+
+def _with_underflow_of_outputs(found: Errors, reference: Node) -> Errors:
+    """Add the relative errors of tiny outputs where the reference underflows: gelu(-50) is not 0."""
+    x, y, _, true, _ = found
+    underflows = _may_underflow(reference, x, np.where(abs(y) < _TINY, true, np.nan))
+    if not underflows.any():
         return found
+    relative = np.full(len(x), np.nan)
+    # All outputs of 0 are off by 1, so a few of them will do.
+    zeros = np.flatnonzero(underflows & (y == 0) & (true == 0))
+    zeros = zeros[np.argsort(abs(x[zeros]))]
+    for place in zeros[:: len(zeros) // 8 + 1]:
+        if _is_not_zero(reference, float(x[place])):
+            relative[place] = 1
+    subnormal = np.flatnonzero(underflows & (y != 0))
+    magnified = 2**_MAGNIFIED * reference
+    errors = _in_arb(magnified, x[subnormal], np.ldexp(y[subnormal], _MAGNIFIED))
+    with np.errstate(all="ignore"):
+        relative[subnormal] = abs(errors / evaluate((magnified,), x[subnormal])[0])
+    return found._replace(underflowed=relative)
 
-    def _in_binade(self, found: Errors) -> Errors:
-        """A reference just under a power of two has the smaller ULP, though its float is that power."""
-        x, _, error, true = found
-        if self.dtype and self.tree:
-            matters = np.isfinite(error) & (error != 0) & np.isfinite(x)
-            edges = np.flatnonzero((abs(np.frexp(true)[0]) == 0.5) & matters)
-            for power in np.unique(true[edges]):
-                places = edges[true[edges] == power]
-                excess = evaluate((self.tree - Fraction(power),), x[places])[0]
-                true[places[np.sign(excess) == -np.sign(power)]] = math.nextafter(power, 0)
+
+def _with_underflow_of_formula(found: Errors, function: Node, reference: Node) -> Errors:
+    """Add the relative errors where a real function or the reference underflows, from their quotient."""
+    x, y, _, true, _ = found
+    underflows = _may_underflow(reference, x, true)
+    against_zero = np.flatnonzero(~underflows & (true == 0) & (y == 0) & _may_underflow(function, x, y))
+    if not (underflows.any() or against_zero.size):
         return found
-
-    @staticmethod
-    def _in_arb(tree: Node, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        from actcli.formula.floats.settle import settle_each
-
-        return np.negative(settle_each(tree, x.tolist(), less=y.tolist()))
+    relative = np.full(len(x), np.nan)
+    if function is not reference:
+        relative[underflows] = abs(evaluate((fold("div", function, reference) - 1,), x[underflows])[0])
+    for place in against_zero[:: len(against_zero) // 8 + 1]:
+        if _is_not_zero(function, float(x[place])):
+            relative[place] = math.inf
+    return found._replace(underflowed=relative)

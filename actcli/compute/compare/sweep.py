@@ -1,16 +1,23 @@
-"""The worst errors over every float32 in a range."""
+"""The worst errors over every float32 in a range.
+
+A trial of a few values comes first. Each binade is then passed over by a proof (`binades`), or its
+outputs are computed and screened (`screen`). Every binade is measured against the trial alone, so the
+result does not depend on the order in which threads finish.
+"""
 
 from collections.abc import Callable
 from functools import reduce
 
 import numpy as np
 
-from actcli.compute.compare.binades import FLOAT32, ExactLine, Run
+from actcli.compute.compare.binades import Binade, ExactLine
 from actcli.compute.compare.reference import Reference
+from actcli.compute.compare.screen import Screen
 from actcli.compute.compare.worst import Mismatches, Worst
 from actcli.compute.monotonic.flat_blocks import flat_blocks
 from actcli.compute.values import Precision
 from actcli.data import TASK, Kernel
+from actcli.formula.floats.formats import FLOAT32
 from actcli.formula.tree import Node, X
 from actcli.frontends.functions import Function
 from actcli.parallel import in_order
@@ -18,7 +25,20 @@ from actcli.parallel import in_order
 Outputs = Callable[[np.ndarray], np.ndarray]
 _BINADE = 1 << 23  # values
 _TRIALS = 1 << 15
-_UNRESOLVED = 1e-9  # below this relative error, a proof costs less than the subtractions
+
+
+def sweep(subject: Function | Kernel, outputs: Outputs, reference: Reference, ranks: range) -> Worst:
+    """The worst errors of the subject over the float32 values with these ranks.
+
+    Args:
+        subject: what is measured. The steps of a formula allow proofs that a kernel does not.
+        outputs: computes the subject on an array of float32.
+        reference: the true function, of one variable.
+        ranks: the inputs, by their places among all float32 values (see `Format.rank`).
+    """
+    work = _Sweep(subject, outputs, reference, ranks)
+    threaded = isinstance(subject, Function) or subject.thread_safe
+    return reduce(Worst.merged, in_order(work.binade, range(len(work.los)), threaded))
 
 
 def spread(ranks: range, count: int) -> np.ndarray:
@@ -38,46 +58,50 @@ def _rounds_once(typed: Node, precision: Precision) -> bool:
     return precision.exact or (typed.args == (X,) and not typed.format and not precision.inner)
 
 
-def sweep(subject: Function | Kernel, outputs: Outputs, reference: Reference, ranks: range) -> Worst:
-    """A trial of a few values comes first, and every binade is measured against that alone.
+class _Sweep:
+    def __init__(self, subject: Function | Kernel, outputs: Outputs, reference: Reference, ranks: range):
+        assert reference.tree
+        self.outputs, self.reference, self.tree = outputs, reference, reference.tree
+        self.edges = _edges(ranks)
+        self.los = FLOAT32.at_ranks(np.array(self.edges[:-1])).astype(np.float32)
+        self.his = FLOAT32.at_ranks(np.array(self.edges[1:]) - 1).astype(np.float32)
+        x = FLOAT32.at_ranks(spread(ranks, _TRIALS)).astype(np.float32)
+        trial = reference.settled(reference.worst(reference.of_outputs(x, outputs(x))))
+        self.trial = trial._replace(mismatches=Mismatches())  # the binades count those
+        # Nothing is known of a kernel's steps, or of a derivative's.
+        self.typed, self.is_rounded_once, self.is_flat = None, False, np.zeros(len(self.los), bool)
+        if isinstance(subject, Function) and not reference.order:
+            precision = reference.precision
+            self.typed = subject.typed if (precision.inner or FLOAT32).is_native else None
+            self.is_rounded_once = subject.tree is self.tree and _rounds_once(subject.typed, precision)
+            self.is_flat = flat_blocks(subject, precision, self.los, self.his)
 
-    So the result does not depend on the order in which threads finish.
-    """
-    assert reference.tree
-    tree, x = reference.tree, FLOAT32.at_ranks(spread(ranks, _TRIALS)).astype(np.float32)
-    trial = reference.settled(reference.worse_than(Worst(), x, outputs(x)))._replace(mismatches=Mismatches())
-    edges = _edges(ranks)
-    los, his = FLOAT32.at_ranks(np.array(edges[:-1])), FLOAT32.at_ranks(np.array(edges[1:]) - 1)
-    typed, is_rounded_once = None, False  # nothing is known of a kernel's steps, or of a derivative's
-    is_flat = np.zeros(len(los), bool)
-    if isinstance(subject, Function) and not reference.order:
-        is_flat = flat_blocks(subject, reference.precision, los.astype(np.float32), his.astype(np.float32))
-        typed = subject.typed if (reference.precision.inner or FLOAT32).is_native else None
-        is_rounded_once = subject.tree is tree and _rounds_once(subject.typed, reference.precision)
+    def binade(self, place: int) -> Worst:
+        """The worst errors in one binade, or those of the trial where they are no worse."""
+        binade = Binade(self.tree, float(self.los[place]), float(self.his[place]))
+        if self.is_rounded_once and binade.one_rounding_is_harmless(self.trial):
+            return self.trial
+        if self.typed and binade.rounding_is_harmless(self.typed, self.trial):
+            return self.trial
+        found = self._by_outputs(binade, place)
+        if found.peaks == self.trial.peaks:
+            return found
+        return self.reference.settled(found).merged(self.trial)
 
-    def is_harmless_alone(line: ExactLine, x: np.ndarray) -> bool:
-        is_worth_proof = trial.relative.size < _UNRESOLVED
-        return is_worth_proof and Run(tree, float(x[0]), float(x[-1])).is_harmless(line, trial)
-
-    def binade(place: int) -> Worst:
-        run = Run(tree, los[place], his[place])
-        if is_rounded_once and run.one_rounding_is_harmless(trial):
-            return trial
-        if typed and run.rounding_is_harmless(typed, trial):
-            return trial
-        found, line, is_harmless = trial, None, False
-        for first in range(edges[place], edges[place + 1], TASK):
-            x = FLOAT32.block(first, min(first + TASK, edges[place + 1]))
-            y = outputs(x)
-            if (mismatched := run.mismatches(y)) is not None:
-                found = found.merged(Worst(mismatches=Mismatches.of(x[mismatched])))
+    def _by_outputs(self, binade: Binade, place: int) -> Worst:
+        screen, mismatches = Screen(self.reference, self.trial), Mismatches()
+        first_line, is_harmless = None, False  # one proof for a binade: a staircase would ask for many
+        for start in range(self.edges[place], self.edges[place + 1], TASK):
+            x = FLOAT32.block(start, min(start + TASK, self.edges[place + 1]))
+            y = self.outputs(x)
+            if (is_mismatch := binade.mismatches(y)) is not None:
+                mismatches = mismatches.merged(Mismatches.of(x[is_mismatch]))
                 continue
-            if line is None and (line := ExactLine.through(x, y)):
-                is_harmless = run.is_harmless(line, trial)
-                if is_harmless and is_flat[place]:
-                    break
-            if not (line and line.fits(x, y) and (is_harmless or is_harmless_alone(line, x))):
-                found = found.merged(reference.worse_than(found, x, y))
-        return found if found.peaks == trial.peaks else reference.settled(found).merged(trial)
-
-    return reduce(Worst.merged, in_order(binade, range(len(los)), threaded=isinstance(subject, Function)))
+            line = ExactLine.of(x, y) if is_harmless or not first_line else None
+            if line and not first_line:
+                first_line, is_harmless = line, binade.line_is_harmless(line, self.trial)
+            if not (is_harmless and line == first_line):
+                screen.add(x, y)
+            elif self.is_flat[place]:  # the other outputs are proved to be the same
+                break
+        return screen.worst().merged(Worst(mismatches=mismatches))

@@ -7,14 +7,21 @@ import numpy as np
 
 from actcli.formula.floats.formats import Format
 
+TIE = 1e-13  # errors within this share of each other count as equal: a peak is right to 12 digits
+
 
 class Errors(NamedTuple):
-    """Vectors. An error is NaN where there is nothing to compare, and inf where only one side is finite."""
+    """Vectors of inputs, outputs, errors and true values.
+
+    An error is NaN where there is nothing to compare, and inf where only one side is finite.
+    """
 
     x: np.ndarray
     y: np.ndarray
     error: np.ndarray
     true: np.ndarray
+    # The relative error where the true value underflows, so that no division gives it. NaN elsewhere.
+    underflowed: np.ndarray | None = None
 
     def sizes(self, dtype: Format | None) -> list[np.ndarray]:
         """Absolute, relative and, given a format, in ULPs. Each is -1 where the error is not finite."""
@@ -22,7 +29,13 @@ class Errors(NamedTuple):
         with np.errstate(all="ignore"):
             relative = np.where(size > 0, np.where(self.y == 0, 1, size / scale), 0)
             ulps = size / dtype.ulp(scale) if dtype else -1
-        return [np.where(np.isfinite(size), each, -1) for each in (size, relative, ulps)]
+        if self.underflowed is not None:
+            relative = np.where(np.isnan(self.underflowed), relative, self.underflowed)
+        return [np.where(np.isfinite(size), measure, -1) for measure in (size, relative, ulps)]
+
+    def picked(self, places: np.ndarray | slice) -> "Errors":
+        underflowed = None if self.underflowed is None else self.underflowed[places]
+        return Errors(self.x[places], self.y[places], self.error[places], self.true[places], underflowed)
 
 
 class Peak(NamedTuple):
@@ -43,9 +56,12 @@ class Mismatches(NamedTuple):
     def of(x: np.ndarray) -> "Mismatches":
         return Mismatches(len(x), float(x[_nearest_to_zero(x)])) if len(x) else Mismatches()
 
+    def merged(self, other: "Mismatches") -> "Mismatches":
+        return Mismatches(self.number + other.number, max(self.first, other.first, key=_preference))
+
 
 class Worst(NamedTuple):
-    """The peaks are among the inputs that are no mismatch."""
+    """The peak by each measure, among the inputs that are no mismatch; and the mismatches."""
 
     absolute: Peak = Peak()
     relative: Peak = Peak()
@@ -73,15 +89,24 @@ class Worst(NamedTuple):
             max(pair, key=lambda peak: (peak.size, *_preference(peak.x)))
             for pair in zip(self.peaks, other.peaks)
         )
-        both = self.mismatches, other.mismatches
-        first = max((each.first for each in both), key=_preference)
-        return Worst(absolute, relative, ulps, Mismatches(sum(each.number for each in both), first))
+        return Worst(absolute, relative, ulps, self.mismatches.merged(other.mismatches))
 
     def harmless(self, size: np.ndarray, dtype: Format | None) -> np.ndarray:
         """The largest error that raises no peak, where the reference is at least this large."""
         with np.errstate(all="ignore"):
             limit = np.fmin(self.absolute.size, self.relative.size * size)
             return np.minimum(limit, self.ulps.size * dtype.ulp(size)) if dtype else limit
+
+    def against_zeros(self, dtype: Format) -> "Worst":
+        """The same, with the peaks that no output of 0 can raise put out of reach.
+
+        Lemma: 0 is off by at most all of the reference, and by under 2**digits ULPs.
+        """
+        relative, ulps = (
+            Peak(math.inf) if peak.size >= most * (1 - TIE) else peak
+            for peak, most in ((self.relative, 1), (self.ulps, 2**dtype.digits))
+        )
+        return self._replace(relative=relative, ulps=ulps)
 
 
 def _preference(x: float) -> tuple[float, float]:

@@ -20,17 +20,51 @@ from actcli.results.checks import Check
 _MOST_MARKS = 200
 
 
+def check_figure(
+    checked: Sequence[tuple[Function | Trace, Check]], precision: Precision, view: View
+) -> Figure:
+    """A panel for each check: the curve, its turning points, and a shade where it falls."""
+    panels = [_panel(subject, check, precision, view) for subject, check in checked]
+    return Figure(panels, min(len(panels), 3 if len(panels) != 4 else 2), view)
+
+
+def _panel(subject: Function | Trace, check: Check, precision: Precision, view: View) -> Panel:
+    span = _window(check)
+    turns = np.array([x for x in check.turning_points if span[0] <= x <= span[1]][:_MOST_MARKS])
+    if isinstance(subject, Function):
+        curve = function_curve(subject, 0, precision, span, view, None)
+        series, heights = [Series("", curve.x, curve.y)], Evaluator([subject], 0, precision)(turns)[0][0]
+    else:
+        assert subject.y is not None
+        x, y = subject.x[:].ravel(), subject.y[:].ravel()
+        order = np.argsort(x, kind="stable")
+        series = [trace_series(Trace("", x[order], y[order]), 0, span, view)]
+        curve = sampled_curve(series[0].x, series[0].y, view)
+        heights = y[order][np.searchsorted(x[order], turns)]
+    if len(turns):
+        series.append(Series("turning point", turns, heights, "turns"))
+    if (same := check.same_output) and span[0] <= same.x[0] and same.x[1] <= span[1]:
+        series.append(Series("same output", np.array(same.x), np.full(2, same.y), "level"))
+    x_limits = span if isinstance(subject, Function) else None
+    title = f"{check.function}: {check.verdict}"
+    return Panel(series, title, "x", "f(x)", x_limits, y_limits([curve], view), _falling(check, span))
+
+
+def _falling(check: Check, span: Range) -> Shade:
+    falls = [piece for piece in check.pieces if piece.direction == "down"]
+    visible = [(max(piece.start, span[0]), min(piece.end, span[1])) for piece in falls]
+    return Shade("falling", [(start, end) for start, end in visible if start < end])
+
+
 def _window(check: Check) -> Range:
     """The interval if it is short, and otherwise the part of it around the witness."""
     lo, hi = check.interval
-    a, c = (float(check.witness.x[0]), float(check.witness.x[2])) if check.witness else (0.0, 0.0)
-    if check.basis == "samples" or (hi - lo <= 100 and not 0 < c - a < (hi - lo) / 100):
+    left, right = (float(check.witness.x[0]), float(check.witness.x[2])) if check.witness else (0.0, 0.0)
+    witness_is_lost = 0 < right - left < (hi - lo) / 100
+    if check.basis == "samples" or (hi - lo <= 100 and not witness_is_lost):
         start, end = lo, hi
-    elif a < c and not (check.steps and c - a > 100):
-        a, c = check.same_output.x if check.same_output else (a, c)
-        nearest = sorted(() if check.steps else check.turning_points, key=lambda x: abs(x - a))[:4]
-        marks = [a, c, *(x for x in nearest if abs(x - a) < 20 * (c - a))]
-        start, end = padded((min(marks), max(marks)), 0.25)  # any wider, and a shallow dip looks flat
+    elif left < right and not (check.steps and right - left > 100):
+        start, end = _around(check, *(check.same_output.x if check.same_output else (left, right)))
     else:
         start = min(max(lo, -5), hi - 10)
         end = start + 10
@@ -38,31 +72,8 @@ def _window(check: Check) -> Range:
     return (start, end) if start < end else padded((lo, lo))
 
 
-def check_figure(
-    checked: Sequence[tuple[Function | Trace, Check]], precision: Precision, view: View
-) -> Figure:
-    panels = []
-    for subject, check in checked:
-        span = _window(check)
-        turns = np.array([x for x in check.turning_points if span[0] <= x <= span[1]][:_MOST_MARKS])
-        if isinstance(subject, Function):
-            curve = function_curve(subject, 0, precision, span, view, None)
-            series, heights = [Series("", curve.x, curve.y)], Evaluator([subject], 0, precision)(turns)[0][0]
-        else:
-            assert subject.y is not None
-            x, y = subject.x[:].ravel(), subject.y[:].ravel()
-            order = np.argsort(x, kind="stable")
-            series = [trace_series(Trace("", x[order], y[order]), 0, span, view)]
-            curve = sampled_curve(series[0].x, series[0].y, view)
-            heights = y[order][np.searchsorted(x[order], turns)]
-        series += [Series("turning point", turns, heights, "turns")] if len(turns) else []
-        if (same := check.same_output) and span[0] <= same.x[0] and same.x[1] <= span[1]:
-            series.append(Series("same output", np.array(same.x), np.full(2, same.y), "level"))
-        falling = [
-            (max(p.start, span[0]), min(p.end, span[1])) for p in check.pieces if p.direction == "down"
-        ]
-        shade = Shade("falling", [(a, b) for a, b in falling if a < b])
-        x_limits = span if isinstance(subject, Function) else None
-        title = f"{check.function}: {check.verdict}"
-        panels.append(Panel(series, title, "x", "f(x)", x_limits, y_limits([curve], view), shade))
-    return Figure(panels, min(len(panels), 3 if len(panels) != 4 else 2), view)
+def _around(check: Check, left: float, right: float) -> Range:
+    """Two inputs and the turning points near them. Any wider, and a shallow dip looks flat."""
+    nearest = sorted(() if check.steps else check.turning_points, key=lambda x: abs(x - left))[:4]
+    marks = [left, right, *(x for x in nearest if abs(x - left) < 20 * (right - left))]
+    return padded((min(marks), max(marks)), 0.25)

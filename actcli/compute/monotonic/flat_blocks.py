@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from actcli.compute.values import Precision
-from actcli.formula.floats.stepwise import Stepwise
-from actcli.formula.primitives import PRIMITIVES
-from actcli.formula.tree import Node, X, expand, interpret, is_integer, node, nodes
+from actcli.formula.floats.stepwise import Stepwise, named_body
+from actcli.formula.tree import Node, X, interpret, is_integer, node, nodes
 from actcli.frontends.functions import Function
 from actcli.proof.verdict import prove
 
@@ -21,7 +20,7 @@ _WAYS = {"up": 1.0, "down": -1.0, "flat": 0.0}
 
 
 class _Course(NamedTuple):
-    """Of one step, with an entry per block."""
+    """How the result of one step moves as x crosses a block, with an entry for each block."""
 
     way: np.ndarray  # 1 if it never falls, -1 if it never rises, 0 if it is constant, NaN if unknown
     least: np.ndarray  # these two hold only where the way is known
@@ -33,12 +32,12 @@ class _Course(NamedTuple):
 
 
 def flat_blocks(function: Function, precision: Precision, first: np.ndarray, last: np.ndarray) -> np.ndarray:
-    """A mask over the blocks that run from `first` to `last`."""
+    """A mask of the blocks that are proved flat. Block i holds the inputs from first[i] to last[i]."""
     dtype = precision.dtype
     assert dtype
     typed = node("call", X, value=function.tree) if precision.exact else function.typed
     steps = tuple(nodes(typed))
-    if precision.inner not in (None, dtype) or any(each.format not in (None, dtype.name) for each in steps):
+    if precision.inner not in (None, dtype) or any(step.format not in (None, dtype.name) for step in steps):
         return np.zeros(len(first), bool)  # conversions between formats are steps that the tree does not show
     starts, ends = (dict(zip(steps, Stepwise(steps, dtype)(x))) for x in (first, last))
 
@@ -56,37 +55,49 @@ def flat_blocks(function: Function, precision: Precision, first: np.ndarray, las
 
 
 def _way(tree: Node, a: _Course, *others: _Course) -> np.ndarray:
-    b = others[0] if others else a
+    """Which way a step moves on each block, from the courses of its operands."""
     match tree.op:
         case "floor" | "cast" | "tie":
             return a.way
         case "neg":
             return -a.way
         case "add":
-            return _together(a.way, b.way)
+            return _together(a.way, others[0].way)
         case "mul":
-            return _together(_scaled(a.way, b.sign), _scaled(b.way, a.sign))
+            return _together(_scaled(a.way, others[0].sign), _scaled(others[0].way, a.sign))
         case "div":
-            way = _together(_scaled(a.way, b.sign), _scaled(-b.way, a.sign))
-            return np.where((b.least > 0) | (b.most < 0), way, np.nan)
+            return _way_of_quotient(a, others[0])
         case "select":
-            is_known = ~np.isnan(a.way + b.way)
-            sides = [a.most < b.least, (a.way == 0) & (b.way == 0) & (a.least == b.least), a.least > b.most]
-            return np.select([is_known & side for side in sides], [each.way for each in others[1:]], np.nan)
-        case "pow" if is_integer(tree.args[1]):
-            return (
-                _through(node("pow", X, tree.args[1]), a) if abs(tree.args[1].value) <= 8 else a.way * np.nan
-            )
-        case "call":
-            return _through(expand(tree.value), a)
-    return _through(node(tree.op, X), a) if tree.op in PRIMITIVES else a.way * np.nan
+            return _way_of_choice(a, *others)
+    body = _function_of_one_operand(tree)
+    return _through(body, a) if body else np.full(len(a.way), np.nan)
+
+
+def _way_of_quotient(a: _Course, b: _Course) -> np.ndarray:
+    way = _together(_scaled(a.way, b.sign), _scaled(-b.way, a.sign))
+    return np.where((b.least > 0) | (b.most < 0), way, np.nan)
+
+
+def _way_of_choice(a: _Course, b: _Course, *branches: _Course) -> np.ndarray:
+    """That of the branch, where the whole block takes one."""
+    is_known = ~np.isnan(a.way + b.way)
+    sides = [a.most < b.least, (a.way == 0) & (b.way == 0) & (a.least == b.least), a.least > b.most]
+    return np.select([is_known & side for side in sides], [branch.way for branch in branches], np.nan)
+
+
+def _function_of_one_operand(tree: Node) -> Node | None:
+    if tree.op == "pow" and is_integer(tree.args[1]) and abs(tree.args[1].value) <= 8:
+        return node("pow", X, tree.args[1])
+    return named_body(tree)
 
 
 def _scaled(way: np.ndarray, sign: np.ndarray) -> np.ndarray:
+    """The way of a step times a factor of this sign. A constant stays so, even if the sign is unknown."""
     return np.where(way == 0, 0, way * sign)
 
 
 def _together(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The way of a sum, which is unknown if its terms pull against each other."""
     return np.where(first * second >= 0, np.sign(first + second), np.nan)
 
 

@@ -18,7 +18,7 @@ def check_order(function: VectorFunction, trace: Trace, label: str, precision: P
         logits = np.atleast_2d(precision.inputs(trace.inputs[rows]))
         outputs = evaluator(logits)[0][0]
         order = np.lexsort((outputs, logits))
-        logits, outputs = (np.take_along_axis(each, order, 1) for each in (logits, outputs))
+        logits, outputs = np.take_along_axis(logits, order, 1), np.take_along_axis(outputs, order, 1)
         distinct, before, after = logits[:, 1:] > logits[:, :-1], outputs[:, :-1], outputs[:, 1:]
         steps = [
             np.count_nonzero(distinct & way) for way in (after > before, after < before, after == before)
@@ -32,6 +32,8 @@ def check_order(function: VectorFunction, trace: Trace, label: str, precision: P
     reason = f"It is no function of one variable. Its outputs {outcome} the order of these logits."
     if invalid:
         verdict, reason = "undefined", f"In {invalid:,} of the rows a logit is NaN, or all are masked."
+        if function.written and evaluator.stepwise:
+            reason = f"In {invalid:,} of the rows a step overflows or is undefined."
     interval = list(extent(trace.inputs) or (-np.inf, np.inf))
     return Check(
         label, interval, verdict, "samples", (), True, steps=Steps(n, rises, falls, ties), reason=reason

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actcli.compute.monotonic.walk import NEAR_TURN, FiniteWalk, with_same_output
+from actcli.compute.monotonic.walk import NEAR_TURN, FiniteWalk, with_counts, with_same_output
 from actcli.data import Span, Trace, is_gap, row_blocks
 from actcli.errors import Error, excerpt
 from actcli.parallel import in_order
@@ -20,6 +20,7 @@ class _Block(NamedTuple):
 
 
 def check_trace(trace: Trace, span: Span | None, tolerance: float) -> Check:
+    """The verdict on a trace's samples within the span, in the order of their x."""
     if trace.text_x:
         raise Error(
             f"trace {excerpt(trace.name)} has text for x, and the check needs numeric x.", "Give numbers."
@@ -54,7 +55,8 @@ def _as_stored(trace: Trace, span: Span | None, tolerance: float) -> Check | Non
         raise Error(
             f"trace {excerpt(trace.name)} has no point with both x and y in the range.", "Check its data."
         )
-    check = _with_gaps(finite.check(trace.name, "samples", tolerance, [filled[0][0], filled[-1][1]]), gaps)
+    check = finite.check(trace.name, "samples", tolerance, [filled[0][0], filled[-1][1]])
+    check = with_counts(check, gaps=gaps)
     if not check.witness:
         return check
     place = next(place for place, (_, last, _) in enumerate(filled) if float(check.witness.x[1]) <= last)
@@ -78,12 +80,8 @@ def _after_sorting(trace: Trace, span: Span | None, tolerance: float) -> Check:
     for rows in row_blocks(x):
         finite.add(x[rows], y[rows])
     check = finite.check(trace.name, "samples", tolerance, [float(x[0]), float(x[-1])])
-    return with_same_output(_with_gaps(check, gaps), x, y)
+    return with_same_output(with_counts(check, gaps=gaps), x, y)
 
 
 def _joined(blocks: Sequence[_Block]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate([block.x for block in blocks]), np.concatenate([block.y for block in blocks])
-
-
-def _with_gaps(check: Check, gaps: int) -> Check:
-    return check._replace(steps=check.steps and check.steps._replace(gaps=gaps))

@@ -33,7 +33,7 @@ class _Setback(NamedTuple):
     ends: tuple[Sample, ...] = ()
 
     def after(self, x: np.ndarray, y: np.ndarray, falls: np.ndarray | None = None) -> "_Setback":
-        """`falls` marks the steps that go down, to save work where they are few."""
+        """With one more block. `falls` marks the steps that go down, to save work where they are few."""
         bottom, top = sorted(self.sign * float(end) for end in (y.min(), y.max()))
         peak = self.peak if top < self.peak[1] else (float(x[_last(y == self.sign * top)]), top)
         if peak[1] - bottom <= self.size:
@@ -62,12 +62,14 @@ class _Setback(NamedTuple):
 
 
 class Walk:
+    """Counts the steps that rise, fall and tie, and keeps the runs of each and the largest setbacks."""
+
     def __init__(self) -> None:
         self.rises = self.falls = self.ties = 0
         self.last: Sample | None = None
         self.runs: list[np.ndarray] = []  # rows of x, y and direction, for where each run begins
         self.run_count, self.direction, self.first_x = 0, _NO_DIRECTION, 0.0
-        self.setbacks = [_Setback(1), _Setback(-1)]
+        self.setbacks = [_Setback(1), _Setback(-1)]  # the largest fall, and the largest rise
 
     def add(self, x: np.ndarray, y: np.ndarray) -> None:
         """x must rise strictly, also from the last block, and y be finite."""
@@ -80,24 +82,30 @@ class Walk:
         self.last = float(x[-1]), float(y[-1])
         rises, falls = y[1:] > y[:-1], y[1:] < y[:-1]
         up, down = int(np.count_nonzero(rises)), int(np.count_nonzero(falls))
-        self.rises, self.falls, self.ties = (
-            self.rises + up,
-            self.falls + down,
-            self.ties + len(rises) - up - down,
-        )
+        level = len(rises) - up - down
+        self.rises += up
+        self.falls += down
+        self.ties += level
         if len(rises) and self.run_count <= MOST_PIECES:
-            steps = rises.view(np.int8) - falls.view(np.int8)
-            if len(steps) in (up, down):  # all one run
-                steps = steps[:1]
+            count = 1 if len(rises) in (up, down, level) else len(rises)  # one run shows in its first step
+            steps = rises[:count].view(np.int8) - falls[:count].view(np.int8)
             starts = np.flatnonzero(np.diff(steps, prepend=np.int8(self.direction)))
             self._begin_runs(np.column_stack([x[starts], y[starts], steps[starts]]))
         with np.errstate(over="ignore"):
-            if up and down:
-                self.setbacks = [each.after(x, y, way) for each, way in zip(self.setbacks, (falls, rises))]
-            else:  # then only the inner ends of the level stretches at either end matter
-                moves = rises if up else falls
-                corners = [0, int(moves.argmax()), _last(moves) + 1, -1] if up or down else [0, -1]
-                self.setbacks = [each.after(x[corners], y[corners]) for each in self.setbacks]
+            self._follow_setbacks(x, y, rises if up else None, falls if down else None)
+
+    def _follow_setbacks(
+        self, x: np.ndarray, y: np.ndarray, rises: np.ndarray | None, falls: np.ndarray | None
+    ) -> None:
+        """A mask is None if no step of the block goes that way."""
+        fall, rise = self.setbacks
+        if rises is not None and falls is not None:
+            self.setbacks = [fall.after(x, y, falls), rise.after(x, y, rises)]
+            return
+        # A block that goes one way matters only where it starts and stops moving, and at its ends.
+        moves = falls if rises is None else rises
+        corners = [0, -1] if moves is None else [0, int(moves.argmax()), _last(moves) + 1, -1]
+        self.setbacks = [fall.after(x[corners], y[corners]), rise.after(x[corners], y[corners])]
 
     def add_level(self, first: float, last: float, y: float, count: int) -> None:
         """`count` samples from `first` to `last`, at least two, all with one output."""
@@ -116,6 +124,7 @@ class Walk:
             self.run_count, self.direction = self.run_count + len(rows), int(rows[-1, 2])
 
     def check(self, label: str, basis: Basis, tolerance: float) -> Check:
+        """The verdict on the samples so far. Setbacks no larger than the tolerance are forgiven."""
         assert self.last
         rises, falls, ties = self.rises, self.falls, self.ties
         # With a last row for where the last run ends.
@@ -131,22 +140,28 @@ class Walk:
             list(map(Piece._make, zip(places, places[1:], map(DIRECTIONS.__getitem__, ways.tolist())))),
             steps=Steps(falls + ties + rises + 1, rises, falls, ties),
         )
-        fall, rise = (setback.size for setback in self.setbacks)
+        fall, rise = self.setbacks[0].size, self.setbacks[1].size
         if min(fall, rise) > tolerance:
-            samples = list(zip(places[: _MOST_TURNS + 1], y[: _MOST_TURNS + 1].tolist()))
-            moves = [ends for ends, way in zip(pairwise(samples), ways) if way]
-            local = _deepest([(a[0], a[1], b[1]) for a, b in pairwise(moves)])
-            overall = _deepest(list(combinations(sorted({end for s in self.setbacks for end in s.ends}), 3)))
-            triple = local[1] if local[0] > max(tolerance, overall[0] / 2) else overall[1]
-            return check._replace(
-                witness=Witness(*(tuple(Decimal(repr(v + 0.0)) for v in each) for each in zip(*triple)))
-            )
+            run_ends = list(zip(places[: _MOST_TURNS + 1], y[: _MOST_TURNS + 1].tolist()))
+            return check._replace(witness=self._witness(run_ends, ways, tolerance))
         direction = int(rise > fall) - int(rise < fall)
-        strict = not ties and not (rises and falls)
-        reason = (
-            f"It goes back by at most {min(fall, rise):.6g}, within the tolerance." if rises and falls else ""
-        )
-        return check._replace(verdict=monotonic_verdict(direction, strict), reason=reason)
+        if rises and falls:
+            reason = f"It goes back by at most {min(fall, rise):.6g}, within the tolerance."
+            return check._replace(verdict=monotonic_verdict(direction, False), reason=reason)
+        return check._replace(verdict=monotonic_verdict(direction, not ties))
+
+    def _witness(self, run_ends: list[Sample], ways: np.ndarray, tolerance: float) -> Witness:
+        """Three samples round one turn, unless the largest setbacks make a peak or dip twice as deep."""
+        moves = [ends for ends, way in zip(pairwise(run_ends), ways) if way]
+        local_depth, local = _deepest([(a[0], a[1], b[1]) for a, b in pairwise(moves)])
+        setback_ends = sorted({*self.setbacks[0].ends, *self.setbacks[1].ends})
+        overall_depth, overall = _deepest(list(combinations(setback_ends, 3)))
+        xs, ys = zip(*(local if local_depth > max(tolerance, overall_depth / 2) else overall))
+        return Witness(_decimals(xs), _decimals(ys))
+
+
+def _decimals(values: tuple[float, ...]) -> tuple[Decimal, ...]:
+    return tuple(Decimal(repr(value + 0.0)) for value in values)
 
 
 def _last(mask: np.ndarray) -> int:
@@ -155,11 +170,18 @@ def _last(mask: np.ndarray) -> int:
 
 
 def _deepest(triples: list[tuple[Sample, Sample, Sample]]) -> tuple[float, tuple[Sample, ...]]:
+    """The triple whose middle sample stands out furthest from both of the others, with that depth."""
+
     def depth(triple: tuple[Sample, ...]) -> float:
         a, b, c = (float(y) for _, y in triple)
         return max(b - max(a, c), min(a, c) - b)
 
     return max(((depth(triple), triple) for triple in triples), key=lambda pair: pair[0], default=(0.0, ()))
+
+
+def with_counts(check: Check, **counts: int) -> Check:
+    """The check with these fields of its `steps` replaced."""
+    return check._replace(steps=check.steps and check.steps._replace(**counts))
 
 
 def with_same_output(check: Check, x: np.ndarray, y: np.ndarray) -> Check:
