@@ -12,7 +12,7 @@ _SHARES = ("zero_share", "saturated_share")
 _BY_UNIT = ("unit", "dead", "nonfinite", "active_share", "mean", "std", "max", "saturated_share")
 _BY_LAYER = ("dead", "units", "never_active", "nonfinite", "zero_share", "peak", "peak_unit", "kurtosis")
 
-CATALOGUE = Brief(("function", "formula", "parameters"))
+CATALOGUE = Brief(("function", "formula"))
 SENSITIVITY = Brief(digits=6, most_rows=2 * _ROWS)
 
 

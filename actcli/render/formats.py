@@ -69,7 +69,7 @@ def write_overview(table: Table, brief: Brief, out: IO[bytes], selection: Select
     overview = terminal_overview(table, brief, selection.digits, brief.most_rows)
     out.write(overview.heading.encode())
     tables.write_aligned(overview.table, out, max(selection.digits or 0, 12))
-    return overview.notes(f"For all, add {option('format', 'table')}; or pick with {option('columns')}.")
+    return overview.notes(f"Use {option('format', 'table')} or {option('columns')}.")
 
 
 def write_for_paper(

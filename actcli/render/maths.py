@@ -12,8 +12,9 @@ from actcli.figure import Figure
 
 OPEN, CLOSE = "\ufdd3", "\ufdd4"  # Unicode keeps these for a program's own use
 MARKED = f"{OPEN}([^{OPEN}{CLOSE}]*){CLOSE}"
-# As in pandoc, "$5 to $10" is no math: a closing sign is not followed by a digit.
-_TYPED = r"\\\$|\$((?:\\.|[^$\\\n])+)\$(?!\d)"
+# As in pandoc, "$5 to $10" is no math: a closing sign follows no space, and no digit follows it.
+_BODY = r"(?:\\.|[^$\\\n])+"
+_TYPED = rf"\\\$|\$({_BODY}(?<! )| +(?=\\){_BODY})\$(?!\d)"
 _UNCLOSED = r"(?<!\\)\$\\[A-Za-z]"
 _MEND = r"Write math such as $\alpha_1$ or $\frac{1}{2}$, and \$ for a dollar sign."
 
@@ -71,7 +72,7 @@ def _check(math: str) -> None:
         MathTextParser("path").parse(f"${math}$")
     except (ValueError, RecursionError) as error:
         reason = re.search(r"Exception: (.*?)(?:, found |  \(at char|$)", str(error), re.MULTILINE)
-        detail = f" ({reason[1]})" if reason and not reason[1].startswith("Expected end") else ""
+        detail = f" ({reason[1]})" if reason and len(reason[1]) < 40 else ""
         raise Error(f"the math {excerpt(f'${math}$')} cannot be typeset{detail}.", _MEND) from None
 
 

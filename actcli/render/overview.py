@@ -15,7 +15,7 @@ from actcli.results.tables import Block, Brief, Table
 
 MOST_COLUMNS = 40  # more fit neither a terminal nor a notebook
 _FEWER_DIGITS = (6, 4)
-_TEXT_WIDTHS = (WIDTH, 60, 40, 32, 24)
+_TEXT_WIDTHS = (WIDTH, 80, 60, 48, 40, 32, 24)
 _GAP = 2  # between columns
 
 
@@ -48,7 +48,10 @@ def terminal_overview(table: Table, brief: Brief, digits: int | None, most_rows:
     kept = names[: max(fitting, 1)]
     patterns = [best.patterns[name] for name in kept if best.patterns.get(name)]
     heading = "".join(fitted(printable(line)) + "\n" for line in brief.headline)
-    return Overview(best.of(with_columns(shown, kept)), lacking(table, kept, shown.rows), patterns, heading)
+    lacks = lacking(table, kept, shown.rows)
+    if not lacks and not digits and best.most_digits < Brief().digits:
+        lacks = f"digits after the first {best.most_digits}"
+    return Overview(best.of(with_columns(shown, kept)), lacks, patterns, heading)
 
 
 def digit_choices(brief: Brief, asked: int | None) -> list[int]:
@@ -62,7 +65,7 @@ class _Narrowing:
     """One way to make a table narrower, worked out on a sample of its rows."""
 
     def __init__(self, sample: Table, digits: int, input_digits: int, text_width: int) -> None:
-        self.sample, self.text_width = sample, text_width
+        self.sample, self.most_digits, self.text_width = sample, digits, text_width
         # Neighbouring inputs must stay distinct, so x keeps its digits.
         self.digits = {name: input_digits if name == "x" else digits for name in sample.columns}
         self.short: dict[str, dict[str, str]] = {}  # by column, then by the full text
@@ -127,7 +130,7 @@ def lacking(table: Table, columns: Sequence[str], rows: int) -> str:
     parts = [counted(table.rows - rows, "more row")] if rows < table.rows else []
     shown = set(columns)
     if hidden := [name for name in table.columns if name not in shown]:
-        named = [shortened(name, 20) for name in hidden[:3]] + (["..."] if hidden[3:] else [])
+        named = [shortened(name, 16) for name in hidden[:2]] + (["..."] if hidden[2:] else [])
         parts.append(f"{counted(len(hidden), 'more column')} ({', '.join(named)})")
     return " and ".join(parts)
 

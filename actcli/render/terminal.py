@@ -62,7 +62,8 @@ class _Ruler:
         if has_bars:
             values.append(np.zeros(1))
         ends = self.placed(np.array(panel.y_limits) if panel.y_limits else np.concatenate([[], *values]))
-        self.lo, self.hi = (np.nanmin(ends), np.nanmax(ends)) if np.isfinite(ends).any() else (0, 1)
+        has_ends = np.isfinite(ends).any()
+        self.lo, self.hi = (float(np.nanmin(ends)), float(np.nanmax(ends))) if has_ends else (0.0, 1.0)
         if has_bars and panel.y_scale == "log" and not panel.y_limits:
             self.lo -= 1  # so that the least bar has a length
 
