@@ -1,6 +1,7 @@
 """Write a table as a LaTeX tabular that needs no package, and fits a 5.5-inch text block."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal
 from typing import IO, Any, NamedTuple
@@ -14,8 +15,9 @@ from actcli.results.tables import Block, Table
 
 UNPROVED = r"{}^\dagger"
 _PAGE = 380  # points: 5.5 inches, less the indent of a paragraph
-_PADDING = 12  # LaTeX's, for each column
-_KEY_ROOM = 0.55 * _PAGE  # for the columns that every part of a wide table repeats
+_USUAL_GAP, _TIGHT_GAP = 12, 7  # points between columns
+_SHORT_HEADER = 50  # points; a longer header may wrap
+_KEY_ROOM = 0.45 * _PAGE  # for the columns that every part of a wide table repeats
 _KEYS = ("trace", "function", "sample", "layer", "row", "unit", "index", "q", "label", "x", "output", "input")
 
 
@@ -51,6 +53,7 @@ class _Column(NamedTuple):
     side: str
     digits: int
     width: float  # in points; text that is wider wraps
+    gap: int = _USUAL_GAP
 
 
 class _Cells:
@@ -117,21 +120,28 @@ def _rows(block: Block) -> list[tuple[Any, ...]]:
 
 
 def _columns(sample: Table, cells: _Cells, digits: int, input_digits: int) -> list[_Column]:
-    """Each as wide as its cells ask for. A header of several words may wrap."""
+    """Each as wide as its cells ask for."""
     rows = [row for compute in sample.blocks for row in _rows(compute())]
     columns = []
     for place, name in enumerate(sample.columns):
         values, kept = [row[place] for row in rows], input_digits if name == "x" else digits
         first = next((value for value in values if value is not None), None)
         side = "l" if is_text(first) and not isinstance(first, Rounded) else "r"
-        header = min(max(cells.width(word, kept) for word in name.split(" ")), _PAGE / 3)
-        width = max([header, *(cells.width(value, kept) for value in values)])
+        width = max([_header_width(name, cells), *(cells.width(value, kept) for value in values)])
         columns.append(_Column(place, name, side, kept, math.ceil(width)))
     return columns
 
 
+def _header_width(name: str, cells: _Cells) -> float:
+    whole = cells.width(name, 0)
+    if whole <= _SHORT_HEADER or "$" in name:
+        return min(whole, _PAGE / 3)
+    longest_word = max(cells.width(word, 0) for word in re.split(r"(?<=[ _])", name))
+    return min(max(longest_word, whole / 2), _PAGE / 3)
+
+
 def _room(columns: Sequence[_Column]) -> float:
-    return sum(column.width + _PADDING for column in columns)
+    return sum(column.width + column.gap for column in columns)
 
 
 def _squeezed(columns: list[_Column], room: float) -> list[_Column]:
@@ -151,11 +161,21 @@ def _parts(columns: list[_Column]) -> list[list[_Column]]:
     keys = _squeezed(columns[:count], _KEY_ROOM)
     parts = [list(keys)]
     for column in columns[count:]:
-        column = column._replace(width=min(column.width, _PAGE - _room(keys) - _PADDING))
+        column = column._replace(width=min(column.width, _PAGE - _room(keys) - column.gap))
         if _room([*parts[-1], column]) > _PAGE:
             parts.append(list(keys))
         parts[-1].append(column)
     return parts
+
+
+def _fewest_parts(sample: Table, cells: _Cells, digits: Sequence[int]) -> list[list[_Column]]:
+    layouts = []
+    for choice in digits:
+        columns = _columns(sample, cells, choice, digits[0])
+        layouts += [_parts(columns), _parts([column._replace(gap=_TIGHT_GAP) for column in columns])]
+        if min(map(len, layouts)) == 1:
+            break
+    return min(layouts, key=len)
 
 
 def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Callable[[str], str]) -> None:
@@ -166,7 +186,7 @@ def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Callabl
         mark: a function from `maths.marker`.
     """
     cells, sample = _Cells(mark), first_rows(table, MEASURED_ROWS)
-    parts = min((_parts(_columns(sample, cells, choice, digits[0])) for choice in digits), key=len)
+    parts = _fewest_parts(sample, cells, digits)
     if sample.rows == table.rows:
         table = sample  # which is computed already
     if len(parts) == 1:
@@ -185,6 +205,8 @@ def _write_part(table: Table, columns: list[_Column], cells: _Cells, out: IO[byt
         return " & ".join(cells.latex(values[column.place], column) for column in columns) + " \\\\\n"
 
     sides = "".join(column.side for column in columns)
+    if columns[0].gap == _TIGHT_GAP:
+        sides = "@{}" + "@{~~}".join(sides) + "@{}"
     out.write(f"\\begin{{tabular}}{{{sides}}}\n\\hline\n{line(table.columns)}\\hline\n".encode())
     has_dagger = False
     for lines in mapped(table, lambda block: "".join(map(line, _rows(block)))):

@@ -17,7 +17,6 @@ _SIGNS = {
     "|": r"\textbar{}",
     '"': r"\texttt{\char34}",
     "`": r"\textasciigrave{}",
-    "'": r"\textquotesingle{}",
     "▁": r"\rule{0.5em}{0.12em}",  # SentencePiece's mark for the start of a word
     "␣": r"\textvisiblespace{}",
     "′": r"\ensuremath{'}",
@@ -45,6 +44,7 @@ _POINTS = {  # the widths of Computer Modern at 10 points, rounded up
     **dict.fromkeys("MW…—×", 10.3),
 }
 _OTHER_POINTS = 7.9
+_LONGEST_WORD = 7  # letters; a longer one may not fit a narrow column, so it can break anywhere
 
 
 def escaped(text: str, can_break: bool = False) -> str:
@@ -61,13 +61,15 @@ def _with_visible_ends(text: str) -> str:
 
 
 def _plain(text: str, whole: str, can_break: bool) -> str:
-    # A line breaks for free at a space, cheaply after punctuation, and between letters only if it must.
     pieces = []
-    for character in text:
-        pieces.append(_character(character, whole))
-        if can_break and character != " ":
-            pieces.append(r"\hfil\penalty500\hfilneg{}" if character.isalnum() else r"\allowbreak{}")
-    return re.sub(r"(?<=-)(?=-)|(?<= )(?= )", "{}", "".join(pieces))
+    for word in re.findall(r"[^\W_]+|.", text):  # or one sign
+        characters = [_character(character, whole) for character in word]
+        is_long = can_break and len(word) > _LONGEST_WORD
+        pieces.append((r"\penalty500{}" if is_long else "").join(characters))
+        if can_break and not word.isalnum() and word != " ":
+            pieces.append(r"\allowbreak{}")
+    # LaTeX would join two hyphens, apostrophes, commas or spaces into one sign.
+    return re.sub(r"([-', ])(?=\1)", r"\1{}", "".join(pieces))
 
 
 def _character(character: str, whole: str) -> str:
