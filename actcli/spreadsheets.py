@@ -14,6 +14,16 @@ _ESCAPE = rf"\\({_CODE})"
 _TO_ESCAPE = rf"[{CONTROL}]|\\(?={_CODE})"
 _NEEDS_GUARD = rf"(?s)'*[-=+@]|.*[{CONTROL}]|'.*\\(?:{_CODE})"
 _IS_GUARDED = re.compile(rf"'+[-=+@]|'.*\\(?:{_CODE})", re.DOTALL)
+# As in tensor(-2.), np.float32(0.5), <tf.Tensor: shape=()...>, [0.5] or 0.5f
+_PRINTED_VALUE = (
+    r"(?i)\s*((\w+\.)*(\w*tensor|\w*array|b?float\d*|u?int\d+|decimal)\(\[*\s*[-+]?(\.?\d|inf|nan)"
+    r"|<tf\.tensor|\[+\s*-?\d+\.[-+\d\s.,e]*\]+\s*$|-?\d+\.\d*f\s*$)"
+)
+
+
+def is_printed_value(text: str) -> bool:
+    """Whether it is a number as a program prints it, such as tensor(0.5), and so no label."""
+    return bool(re.match(_PRINTED_VALUE, text))
 
 
 def are_plain(texts: list[str]) -> bool:
@@ -23,6 +33,11 @@ def are_plain(texts: list[str]) -> bool:
 
 
 def guarded(text: str) -> str:
+    """The text as it is safe to write in a cell.
+
+    >>> guarded("=1+1"), guarded("cat")
+    ("'=1+1", 'cat')
+    """
     if text.isprintable() and text[:1] not in "'-=+@":  # only for speed
         return text
     return "'" + re.sub(_TO_ESCAPE, _escape, text) if re.match(_NEEDS_GUARD, text) else text
@@ -34,6 +49,7 @@ def _escape(match: re.Match[str]) -> str:
 
 
 def unguarded(text: str) -> str:
+    """The text that `guarded` was given."""
     return (
         re.sub(_ESCAPE, lambda match: chr(int(match[1][1:], 16)), text[1:])
         if _IS_GUARDED.match(text)

@@ -1,9 +1,9 @@
 """From named arrays, in a file or in memory, to traces."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import IO
+from typing import IO, TypeVar
 
 import numpy as np
 
@@ -13,11 +13,14 @@ from actcli.inputs.bits import from_bits
 from actcli.inputs.cells import bits_unused
 from actcli.inputs.columns import left_out
 from actcli.inputs.names import matching
+from actcli.inputs.numbers import too_large
 from actcli.inputs.roles import find_x
 from actcli.inputs.stored import StoredArray
 from actcli.inputs.tensors.entries import Entries, Entry, Unusable, size_of, typed
 from actcli.inputs.tensors.formats import read_entries
 from actcli.wording import option
+
+T = TypeVar("T")
 
 
 def read_tensors(path: str, file: IO[bytes], name: str, reading: Reading) -> Document | None:
@@ -31,35 +34,57 @@ def read_weights(path: str, file: IO[bytes]) -> tuple[dict[str, StoredArray], li
     if (found := read_entries(path, file, path)) is None:
         return None
     usable = {key: _usable(entry, None) for key, entry in found.entries.items()}
-    return {key: each for key, each in usable.items() if isinstance(each, StoredArray)}, found.shards
+    return _of_type(usable, StoredArray), found.shards
 
 
 def array_document(entries: Entries, name: str, reading: Reading) -> Document:
-    """Whatever does not become a trace or its labels is named in a note."""
-    has_patterns = any(isinstance(each, StoredArray) and _is_patterns(each) for each in entries.values())
+    """Each array is a trace, or a y if one is named x. A note names whatever is no trace and no labels.
+
+    Args:
+        entries: what a file or a mapping holds, by name.
+        name: the file's, for messages.
+    """
+    has_patterns = any(map(_is_patterns, _of_type(entries, StoredArray).values()))
     entries = {key: _usable(entry, reading.bits) for key, entry in entries.items()}
-    arrays = {key: entry for key, entry in entries.items() if isinstance(entry, StoredArray)}
-    unused = {key: entry for key, entry in entries.items() if isinstance(entry, Unusable)}
-    for key, entry in unused.items():
-        if not arrays or key in reading.picked:
-            raise Error(f"{name}: {excerpt(key) if key else 'it'} holds {entry.what}.", entry.mend)
-    if not arrays:
-        raise Error(f"{name}: it holds no array of numbers.", "Save at least one.")
+    arrays, unused = _of_type(entries, StoredArray), _of_type(entries, Unusable)
+    _need_arrays(arrays, unused, name, reading)
     place = find_x(list(arrays), reading.x_column, name)
     x_key = None if place is None else list(arrays)[place]
     if x_key is not None:
         unused |= _no_curves(arrays, arrays[x_key].stored_shape)
-    traces = _traces({key: each for key, each in arrays.items() if key not in unused}, x_key, name)
+    traces = _traces({key: array for key, array in arrays.items() if key not in unused}, x_key, name)
     traces, other_texts = _labelled(traces, entries)
     unused |= dict.fromkeys(other_texts, Unusable("text"))
-    wanted = {x_key, *(key for each in reading.picked or ["*"] for key in matching(each, list(entries)))}
-    notes = [
-        *_left_out({key: entry for key, entry in unused.items() if key in wanted}, name),
-        *(note for key in arrays if key in wanted for note in _rounding(arrays[key], key, name)),
-    ]
+    wanted = {x_key}.union(*(matching(pattern, list(entries)) for pattern in reading.picked or ["*"]))
+    notes = _notes(arrays, unused, wanted, name)
     if reading.bits and not has_patterns:
         notes.append(bits_unused(name))
     return Document(traces, notes=notes)
+
+
+def _of_type(entries: Entries, kind: type[T]) -> dict[str, T]:
+    return {key: entry for key, entry in entries.items() if isinstance(entry, kind)}
+
+
+def _need_arrays(
+    arrays: dict[str, StoredArray], unused: dict[str, Unusable], name: str, reading: Reading
+) -> None:
+    """Refuse the file if nothing is usable, or if the x or a trace that was asked for is not."""
+    for key, entry in unused.items():
+        if not arrays or key in reading.picked or key == (reading.x_column or "x"):
+            raise Error(f"{name}: {excerpt(key) if key else 'it'} holds {entry.what}.", entry.mend)
+    if not arrays:
+        raise Error(f"{name}: it holds no array of numbers.", "Save at least one.")
+
+
+def _notes(
+    arrays: dict[str, StoredArray], unused: dict[str, Unusable], wanted: Collection[str | None], name: str
+) -> list[str]:
+    """On the `wanted` entries that were left out or rounded."""
+    return [
+        *_left_out({key: entry for key, entry in unused.items() if key in wanted}, name),
+        *(note for key in arrays if key in wanted for note in _rounding(arrays[key], key, name)),
+    ]
 
 
 def _labelled(traces: list[Trace], entries: Entries) -> tuple[list[Trace], list[str]]:
@@ -139,6 +164,8 @@ def _rounding(array: StoredArray, key: str, name: str) -> Iterator[str]:
         with np.errstate(all="ignore"):
             floats = exact.astype(np.float64)
             is_rounded |= not np.array_equal(floats.astype(exact.dtype), exact, equal_nan=True)
+        if (too_wide := exact[np.isinf(floats) & np.isfinite(exact)]).size:
+            raise too_large(str(too_wide[0])).within(place)
         if (merged := np.flatnonzero((floats[1:] == floats[:-1]) & (exact[1:] != exact[:-1]))).size:
             raise Error(
                 f"{place}: float64 cannot tell {exact[merged[0]]} from {exact[merged[0] + 1]}.",

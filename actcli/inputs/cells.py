@@ -13,6 +13,7 @@ from actcli.data import GAP
 from actcli.errors import Error, excerpt
 from actcli.inputs.bits import bit_count, from_bits
 from actcli.inputs.numbers import nearest_float, overflows, too_large
+from actcli.spreadsheets import is_printed_value
 from actcli.wording import option
 
 _GAPS = frozenset(("", "null", "~", "none", "na", "n/a", "#n/a", "<na>", "-", "--", "–", "—"))
@@ -24,11 +25,6 @@ _DECIMAL_COMMA = r"[-+−]?(\d*|[1-9]\d{0,2}(\.\d{3})+),\d+(e[-+]?\d+)?"
 _GROUPED_BY_COMMAS = r"[-+−]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?"
 _GROUPED_BY_POINTS = r"[-+−]?[1-9]\d{0,2}(\.\d{3})+"
 _GROUPED_BY_SPACES = r"[-+−]?[1-9]\d{0,2}([ \xa0\u2009\u202f'’]\d{3})+([.,]\d+)?"
-# As in tensor(-2.), np.float32(0.5), <tf.Tensor: shape=()...>, [0.5] or 0.5f
-_PRINTED_VALUE = (
-    r"(?i)\s*((\w+\.)*(\w*tensor|\w*array|b?float\d*|u?int\d+|decimal)\(\[*\s*[-+]?(\.?\d|inf|nan)"
-    r"|<tf\.tensor|\[+\s*-?\d+\.[-+\d\s.,e]*\]+\s*$|-?\d+\.\d*f\s*$)"
-)
 _EXACT_INTEGERS = 2.0**53  # float64 holds every integer below this
 
 Comma = Literal["text", "unknown", "decimal", "grouping"]
@@ -136,11 +132,6 @@ def _without_grouping(text: str, notation: Notation) -> str | None:
 
 def is_grouped_by_points(text: str) -> bool:
     return bool(re.fullmatch(_GROUPED_BY_POINTS, text))
-
-
-def is_printed_value(text: str) -> bool:
-    """Whether it is a number as a program prints it, such as tensor(0.5), and so no label."""
-    return bool(re.match(_PRINTED_VALUE, text))
 
 
 def _has_other_marks(text: str, comma: Comma) -> bool:

@@ -8,6 +8,7 @@ from typing import IO, Literal
 from actcli.data import Document, Reading
 from actcli.errors import Error
 from actcli.inputs import markdown
+from actcli.inputs.foreign import not_text, refuse_foreign
 from actcli.inputs.merging import merged
 from actcli.inputs.names import picked_traces
 from actcli.inputs.sources import hardware_file_error, opened, peek
@@ -28,7 +29,13 @@ _HEADER = r"(?i)(\w+[,\t])*(x|tokens?|labels?|logits?)[,\t\n]"  # as in id,token
 
 
 def read_files(files: Sequence[str], in_memory: Sequence[object], reading: Reading) -> Document:
-    """Every trace gets a name of its own. `in_memory` holds arrays, and mappings from names to arrays."""
+    """Read files and arrays into one Document, in which every trace has a name of its own.
+
+    Args:
+        files: paths, with "-" for standard input.
+        in_memory: arrays, tensors, data frames, and mappings from names to arrays.
+        reading: what the user said about how to read them.
+    """
     files = list(dict.fromkeys(files))
     documents = [_read(path, reading) for path in files]
     if in_memory:
@@ -36,7 +43,7 @@ def read_files(files: Sequence[str], in_memory: Sequence[object], reading: Readi
 
         documents += [_without_header(read_memory(data, reading), "the data", reading) for data in in_memory]
     paths = [*files, *["data"] * len(in_memory)]
-    found = [(path, trace) for path, each in zip(paths, documents) for trace in each.traces]
+    found = [(path, trace) for path, document in zip(paths, documents) for trace in document.traces]
     whole = merged(documents)
     return whole._replace(
         traces=picked_traces(found, reading.picked, len(paths) > 1), paths=[*files, *whole.paths]
@@ -52,25 +59,33 @@ def _read(path: str, reading: Reading) -> Document:
             raise Error(f"{name}: the file is empty.", "Give one with a data block, a table or an array.")
         if form == "hardware":
             raise hardware_file_error(name)
-        if form is None or b"\0" in head or b'"weight_map"' in head:
-            from actcli.inputs.arrays import read_tensors
-
-            if (tensors := read_tensors(path, file, name, reading)) is not None:
-                return _without_header(tensors, name, reading)
-        if form == "parquet" or (head.startswith(b"PAR1") and b"\0" in head):
-            from actcli.inputs.parquet import read_parquet
-
-            return _without_header(read_parquet(file, name, reading), name, reading)
+        if (document := _read_binary(path, file, head, form, name, reading)) is not None:
+            return _without_header(document, name, reading)
         text = head.decode("utf-8-sig", errors="replace").replace("\r", "\n")
         if form == "table" and (re.match(_JSON_START, text) or markdown.BLOCK_START.match(text)):
             raise Error(f"{name}: it holds YAML or JSON, and no table.", "Change its extension to .yaml.")
         try:
             document = _read_text(file, name, form or _sniffed(text), reading)
         except UnicodeDecodeError:
-            raise Error(
-                f"{name}: it is not UTF-8 text.", "Save it as UTF-8 ('CSV UTF-8' in a spreadsheet)."
-            ) from None
+            raise not_text(head, name) from None
     return document._replace(traces=[trace._replace(is_decimal=True) for trace in document.traces])
+
+
+def _read_binary(
+    path: str, file: IO[bytes], head: bytes, form: Form | None, name: str, reading: Reading
+) -> Document | None:
+    """Arrays or Parquet, whatever the extension. None if the file, which starts with `head`, may be text."""
+    if form is None or b"\0" in head or b'"weight_map"' in head:
+        from actcli.inputs.arrays import read_tensors
+
+        if (tensors := read_tensors(path, file, name, reading)) is not None:
+            return tensors
+    refuse_foreign(head, name)
+    if form == "parquet" or (head.startswith(b"PAR1") and b"\0" in head):
+        from actcli.inputs.parquet import read_parquet
+
+        return read_parquet(file, name, reading)
+    return None
 
 
 def _sniffed(text: str) -> Form:

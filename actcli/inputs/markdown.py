@@ -102,26 +102,57 @@ def _is_own_key(line: str) -> bool:
 
 
 def _block_end(lines: list[str], start: int, margin: int) -> int:
-    open_brackets, after_blank = 0, False
-    flush_items = None  # whether the last key's items start at the margin; None until its first one shows
-    for at in range(start, len(lines)):
+    """The line after a bare block's last."""
+    block = _BareBlock(lines[start][margin:])
+    for at in range(start + 1, len(lines)):
         line = lines[at][margin:]
         if not lines[at].strip() or line.startswith("#"):
-            after_blank = True
-            continue
-        key = _KEY.match(line)
-        if at == start or line[:1] in (" ", "\t", "\xa0"):  # indented
-            flush_items = flush_items if at == start else bool(flush_items)
-        elif line.startswith("- ") and flush_items is not False and (not after_blank or _KEY.match(line[2:])):
-            flush_items = True  # an item, and not a bullet of the prose
-        elif key and (not after_blank or (key[1].islower() and closest(key[1], (*TOP_KEYS, "x", "y"), 0.8))):
-            if key[1] == "data" and any(each[margin:].startswith("data") for each in lines[start:at]):
-                return at  # the next block
-            flush_items = None
-        elif open_brackets <= 0:
-            return at  # prose
-        if lines[at][:margin].strip():
+            block.after_blank = True
+        elif lines[at][:margin].strip() or not block.takes(line):
             return at
-        open_brackets += line.count("[") + line.count("{") - line.count("]") - line.count("}")
-        after_blank = False
     return len(lines)
+
+
+class _BareBlock:
+    """Follows YAML that has no fence, line by line, to tell it from the prose after it."""
+
+    def __init__(self, first_line: str) -> None:
+        self.after_blank = False
+        self.open_brackets, self.has_data = 0, False
+        self.flush_items: bool | None = (
+            None  # whether the last key's items start at the margin, once one shows
+        )
+        self._add(first_line)
+
+    def takes(self, line: str) -> bool:
+        """Whether the line belongs to the block, which then goes on after it."""
+        if line[:1] in (" ", "\t", "\xa0"):
+            self.flush_items = bool(self.flush_items)
+        elif self._is_item(line):
+            self.flush_items = True
+        elif key := self._key(line):
+            if key == "data" and self.has_data:
+                return False  # the next block
+            self.flush_items = None
+        elif self.open_brackets <= 0:
+            return False
+        self._add(line)
+        return True
+
+    def _is_item(self, line: str) -> bool:
+        """Whether it is an item of a list, and not a bullet of the prose."""
+        may_be_item = line.startswith("- ") and self.flush_items is not False
+        return may_be_item and (not self.after_blank or bool(_KEY.match(line[2:])))
+
+    def _key(self, line: str) -> str:
+        """The key that starts the line. After a blank line, only one of a data block's own counts."""
+        match = _KEY.match(line)
+        key = match[1] if match else ""
+        if self.after_blank and not (key.islower() and closest(key, (*TOP_KEYS, "x", "y"), 0.8)):
+            return ""
+        return key
+
+    def _add(self, line: str) -> None:
+        self.open_brackets += line.count("[") + line.count("{") - line.count("]") - line.count("}")
+        self.has_data |= line.startswith("data")
+        self.after_blank = False

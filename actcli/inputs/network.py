@@ -1,7 +1,6 @@
 """Read the `network` of a document, with weights inline or from a file of tensors."""
 
 import os
-from typing import Any
 
 import numpy as np
 
@@ -58,21 +57,8 @@ def _layer(keys: dict, tensors: dict[str, StoredArray], file: str, place: str) -
                 f"{place}: {excerpt(key)} is not a key.", suggestion(key, _LAYER_KEYS) or "Remove it."
             )
 
-    def array(key: str) -> np.ndarray:
-        source: Any = keys[key]
-        if isinstance(source, str):
-            if source not in tensors:
-                mend = suggestion(source, tensors) or "Name a tensor of the file given as 'weights:'."
-                raise Error(f"{place}: there is no tensor {excerpt(source)}.", mend)
-            source = tensors[source]
-            values = source[:].reshape(source.stored_shape)
-        else:
-            values = read_numbers(keys, key, file)
-        if not np.isfinite(values).all():
-            raise Error(f"{place}: its {key} holds a value that is not finite.", "Correct it.")
-        return values
-
-    weight, bias = array("weight"), None if is_absent(keys.get("bias")) else array("bias")
+    weight = _array(keys, "weight", tensors, file, place)
+    bias = None if is_absent(keys.get("bias")) else _array(keys, "bias", tensors, file, place)
     if weight.ndim != 2 or not weight.size:
         raise Error(f"{place}: its weight has shape {weight.shape}.", "Give a matrix, [outputs, inputs].")
     if bias is not None and bias.shape != weight.shape[:1]:
@@ -80,3 +66,18 @@ def _layer(keys: dict, tensors: dict[str, StoredArray], file: str, place: str) -
             f"{place}: its bias has shape {bias.shape} and its weight {weight.shape}.", "Give one per output."
         )
     return Layer(weight, bias, text_of(keys.get("activation")) or "identity")
+
+
+def _array(keys: dict, key: str, tensors: dict[str, StoredArray], file: str, place: str) -> np.ndarray:
+    """A layer's weight or bias: written out, or the name of a tensor."""
+    source = keys[key]
+    if not isinstance(source, str):
+        values = read_numbers(keys, key, file)
+    elif source in tensors:
+        values = tensors[source][:].reshape(tensors[source].stored_shape)
+    else:
+        mend = suggestion(source, tensors) or "Name a tensor of the file given as 'weights:'."
+        raise Error(f"{place}: there is no tensor {excerpt(source)}.", mend)
+    if not np.isfinite(values).all():
+        raise Error(f"{place}: its {key} holds a value that is not finite.", "Correct it.")
+    return values

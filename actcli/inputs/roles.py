@@ -9,9 +9,9 @@ import numpy as np
 from actcli.data import Reading
 from actcli.errors import Error, excerpt, suggestion
 from actcli.inputs import listings
-from actcli.inputs.cells import is_printed_value
 from actcli.inputs.numbers import nearest_float
 from actcli.inputs.tally import Tally
+from actcli.spreadsheets import is_printed_value
 from actcli.wording import option
 
 Role = Literal["numbers", "text", "id", "nothing"]
@@ -104,17 +104,20 @@ class Roles:
     def _role_of_x(self, i: int) -> Role:
         if self.is_listing and listings.may_mix_x(self._names):
             return "text"
-        is_text = self._tally.is_mostly_words(i) and not is_printed_value(self._tally.first_word(i))
-        return "text" if is_text else "numbers"
+        return "text" if self._tally.is_mostly_words(i) and not self._is_printed(i) else "numbers"
 
     def _role_by_content(self, i: int) -> Role:
         tally, name = self._tally, self._names[i].lower()
         is_id = i in self._index or _ID_NAME.fullmatch(name)
         if tally.is_text(i):
-            return "numbers" if is_printed_value(tally.first_word(i)) and not is_id else "text"
+            return "numbers" if self._is_printed(i) and not is_id else "text"
         if not (name or tally.numbers[i] or tally.words[i]):
             return "nothing"
         return "id" if is_id or (name == "x" and self.x is None) else "numbers"
+
+    def _is_printed(self, i: int) -> bool:
+        """Whether its words are numbers such as tensor(0.5). As numbers they are then refused."""
+        return is_printed_value(self._tally.first_word(i))
 
     def _is_asked_for(self, i: int) -> bool:
         is_y = self._names[i].lower() == "y" and (self._tally.numbers[i] or self._reading.needs_y)

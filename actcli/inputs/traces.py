@@ -11,7 +11,6 @@ from actcli.inputs.cells import (
     PLAIN,
     Kind,
     Notation,
-    is_printed_value,
     not_a_number,
     read_cell,
     read_cells,
@@ -19,6 +18,7 @@ from actcli.inputs.cells import (
 )
 from actcli.inputs.markup import is_flat, is_quoted, place_of
 from actcli.inputs.names import rows_by_name
+from actcli.spreadsheets import is_printed_value
 
 Labels = list[str] | None
 # Plotly's types of trace. It draws the misspellings "line" and "lines" as scatter.

@@ -1,3 +1,5 @@
+import argparse
+import collections
 import gc
 import io
 import json
@@ -344,3 +346,65 @@ def test_tensors_in_memory_are_not_copied(monkeypatch):
 def test_keys_that_clash_once_joined_keep_their_arrays():
     found = actcli.summarise({"a.b": [1], "a": {"b": [2]}})
     assert (found.trace.tolist(), found.mean.tolist()) == (["a.b", "a.b (1)"], [1, 2])
+
+
+@pytest.mark.parametrize("shape", [(37, 11), (5, 7, 6)])
+def test_a_transposed_array_is_read_in_bands(monkeypatch, shape):
+    monkeypatch.setattr("actcli.inputs.stored._IN_MEMORY", 0)
+    monkeypatch.setattr("actcli.inputs.strides._BAND", 500)
+    monkeypatch.setattr("actcli.inputs.strides._WINDOW", 1000)
+    array = np.arange(np.prod(shape)).reshape(shape)
+    rows, expected = StoredArray.of(np.asfortranarray(array)), array.reshape(-1, shape[-1])
+    for start in range(len(expected)):
+        for height in (0, 1, 4, 30):
+            assert np.array_equal(rows[start : start + height], expected[start : start + height])
+    assert values(write("a.npy", npy(np.asfortranarray(array)))) == array.ravel().tolist()
+
+
+def test_several_saves_to_one_handle_are_refused(run):
+    wholes = {"a.pt": saved(tensor((24,), (1,))), "a.npz": zipped({"a.npy": npy(COUNTED)})}
+    for path, content in {**wholes, "a.safetensors": save({"a": np.ones(2)})}.items():
+        assert run("eval", write(path, content * 2)).is_refusal("one after another")
+
+
+@pytest.mark.parametrize("layout", ["csr", "csc", "coo", "dia", "bsr"])
+def test_a_sparse_matrix_is_refused(run, layout):
+    from scipy import sparse
+
+    sparse.save_npz("a.npz", sparse.eye(3, format=layout))
+    assert run("eval", "a.npz").is_refusal("sparse", "toarray")
+
+
+def test_other_objects_beside_tensors_are_left_out_and_never_run(run):
+    outcome = run("eval", write("a.pt", saved({"a": tensor((2,), (1,)), "odd": call("os.mkdir", "made")})))
+    assert outcome.column("x") == [0, 1] and "'odd', holding an object from 'os.mkdir'" in outcome.err
+    assert not os.path.exists("made")
+    write("a.pt", saved({"x": call("numpy.ndarray"), "y": tensor((2,), (1,))}))
+    assert run("eval", "a.pt").is_refusal("'x'", "numpy.ndarray")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+def test_a_real_checkpoint(run, protocol):
+    torch = pytest.importorskip("torch")
+    others = {
+        "device": torch.device("cpu"),
+        "best": np.float64(0.5),
+        "args": argparse.Namespace(lr=0.1, tags={"a"}),
+        "random": np.random.RandomState(0),
+        "path": Path("runs"),
+        "module": torch.nn.Linear(2, 2),
+        "sparse": torch.eye(2).to_sparse(),
+        "counts": collections.Counter("aab"),
+        "history": collections.deque([1, 2]),
+        "dtype": torch.float16,
+        "seen": {1, 2},
+        "bytes": b"abc",
+    }
+    torch.save({"acts": torch.tensor([1.0, -2.0]), **others}, "a.pt", pickle_protocol=protocol)
+    outcome = run("eval", "a.pt")
+    assert outcome.column("x") == [1, -2] and [key for key in others if f"'{key}'" not in outcome.err] == []
+    with open("twice.pt", "wb") as file:
+        torch.save(torch.ones(1), file)
+        torch.save(torch.zeros(1), file)
+    assert run("eval", "twice.pt").is_refusal("one after another")

@@ -1,9 +1,13 @@
 """Telling the formats apart, opening sources, and naming traces."""
 
+import bz2
 import gzip
+import io
+import lzma
 import os
 import random
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +16,7 @@ import pytest
 from safetensors.numpy import save
 
 import actcli
+from actcli.destination import whole_or_nothing
 from actcli.inputs.names import matching
 from tests.conftest import spawn, write
 from tests.inputs.samples import BLOCK, INPUTS, VEE
@@ -130,3 +135,37 @@ def test_gzip_that_unpacks_without_end_is_refused(run, monkeypatch):
     monkeypatch.setattr("actcli.caps.UNPACKED_BYTES", 1000)
     Path("a.csv.gz").write_bytes(gzip.compress(b"0\n" * 100_000))
     assert run("eval", "a.csv.gz").is_refusal("unpacks to more than")
+
+
+def test_formats_that_are_not_read_are_named(run):
+    from scipy.io import savemat
+
+    write("a.csv.bz2", bz2.compress(VEE.encode()))
+    write("a.csv.xz", lzma.compress(VEE.encode()))
+    pl.DataFrame({"x": [1.0]}).write_ipc("a.feather")
+    pl.DataFrame({"x": [1.0]}).write_ipc_stream("a.arrows")
+    savemat("a.mat", {"x": [1.5]})
+    savemat("old.mat", {"x": [1.5]}, format="4")
+    with zipfile.ZipFile(workbook := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/workbook.xml", "")
+    write("a.xlsx", workbook.getvalue())
+    write("a.pt", b"\x89HDF\r\n\x1a\n\0")
+    np.array([1.5, -2], "f4").tofile("a.bin")
+    causes = {
+        "a.csv.bz2": "bzip2", "a.csv.xz": "xz", "a.feather": "Feather", "a.arrows": "Arrow", "a.mat": "MATLAB",
+        "old.mat": "MATLAB", "a.xlsx": "workbook", "a.pt": "HDF5", "a.bin": "binary data",
+    }  # fmt: skip
+    for name, cause in causes.items():
+        outcome = run("eval", name)
+        assert outcome.is_refusal() and cause in outcome.err.removeprefix(f"Error: {name}")
+
+
+def test_a_file_with_a_second_link_is_never_written_into():
+    os.link(write("out.csv", "old"), "other.csv")
+    with pytest.raises(KeyboardInterrupt), whole_or_nothing("out.csv") as out:
+        out.write(b"half")
+        raise KeyboardInterrupt
+    assert sorted(os.listdir()) == ["other.csv", "out.csv"] and Path("out.csv").read_text() == "old"
+    with whole_or_nothing("out.csv") as out:
+        out.write(b"new")
+    assert (Path("out.csv").read_text(), Path("other.csv").read_text()) == ("new", "old")

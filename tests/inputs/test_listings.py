@@ -25,7 +25,7 @@ def random_trace(rng):
         return rng.choices(NUMBERS + [None] * gaps, k=count)
 
     count, form = rng.randint(1, 4), rng.choice(["x", "curve", "bars", "labelled", "matrix"])
-    trace = {"name": text(), "x": [1, *numbers(count - 1, gaps=False)]}
+    trace = {"name": text(), "x": rng.sample([1, *numbers(count - 1)], count)}
     if form == "matrix":
         trace["x"] = [[1, *numbers(1)] for _ in range(count)]
     if form in ("curve", "bars") or (form == "labelled" and rng.random() < 0.5):
@@ -93,3 +93,26 @@ def test_files_from_the_first_release(extension):
         ("lr=1;bs=2: id", "[1.0, nan, 3.0]"),
         ("# 1: id", "[[1.0, -2.0], [3.0, 4.0]]"),
     ]
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize("extension", [*EXTENSIONS, "npy"])
+def test_a_row_of_gaps_reads_back(run, extension):
+    assert run("eval", "relu", INPUTS / "gap-in-x.yaml", "-o", f"out.{extension}").status == 0
+    assert [row["x"] for row in run("eval", f"out.{extension}").rows] == ["1.0", "", "3.0"]
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+def test_labels_that_look_like_printed_tensors(run, extension):
+    write("in.yaml", "data: [{type: bar, x: ['tensor(1.)', cat], y: [1, 2]}]")
+    assert run("eval", "in.yaml", "-o", f"out.{extension}").status == 0
+    assert held(f"out.{extension}") == held("in.yaml")
+
+
+@pytest.mark.parametrize("extension", ["csv", "tsv", "json", "parquet", "yaml"])
+def test_files_from_the_second_release(run, extension):
+    """It wrote them by: eval NAME.yaml -o NAME-written.EXTENSION, with relu for the gaps."""
+    folder = INPUTS / "released-0.2.0"
+    for name in ("mixed", "labelled"):
+        assert held(str(folder / f"{name}-written.{extension}")) == held(str(folder / f"{name}.yaml"))
+    assert run("eval", folder / f"gaps-written.{extension}") == (0, "x,y\n,\n1.0,1.0\n,\n3.0,3.0\n,\n", "")

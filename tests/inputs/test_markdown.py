@@ -72,3 +72,19 @@ def test_a_block_beside_another_is_not_skipped(run, text):
 
 def test_an_unclosed_fence_does_not_swallow_a_block(run):
     assert run("eval", write("a.md", f"{FENCED}```python\na = 1\n\n{FENCED}")).is_refusal("line 6", "closed")
+
+
+def test_each_blocks_functions_take_its_settings(run):
+    outcome = run("eval", INPUTS / "two-settings.md")
+    assert outcome.column("soft") == pytest.approx([-1 / (1 + math.e)]) and not outcome.err
+    assert outcome.column("sharp") == pytest.approx([-1 / (1 + math.exp(10))])
+    overridden = run("eval", INPUTS / "two-settings.md", "--set", "beta=0")
+    assert overridden.column("soft") == overridden.column("sharp") == [-0.5]
+
+
+def test_settings_do_not_leak_between_blocks_or_files(run):
+    blocks = ["[elu]", "[elu]\nset: {alpha: 2}", "[elu]\nset: {alpha: 3}", "[alpha*x]"]
+    paths = [write(f"{i}.yaml", f"activations: {block}") for i, block in enumerate(blocks)]
+    (row,) = run("eval", *paths, "--x", "-800").rows
+    assert list(row.values()) == ["-800.0", "-1.0", "-2.0", "-3.0", "-1600.0"]
+    assert list(row)[1:4] == ["elu", "elu[alpha=2]", "elu[alpha=3]"]

@@ -169,3 +169,26 @@ def test_an_object_of_objects_is_not_turned_on_its_side(run):
     assert run("eval", path) == (0, "label,x,y\na,-1.0,1.0\nb,0.0,0.0\n", "")
     outcome = run("eval", write("a.json", '{"a": {"u": 1, "v": 2}, "b": {"u": 3, "v": 4}}'))
     assert outcome.column("x") == [1, 3, 2, 4] and "outer keys were taken as columns" in outcome.err
+
+
+def test_samples_are_no_curve(run):
+    traces = read_files([str(INPUTS / "box.yaml")], [], Reading()).traces
+    assert [(trace.mode, trace.y) for trace in traces] == [("histogram", None)] * 2
+    assert traces[0].x.tolist() == [3, 9, 1, 7, 5]
+    assert run("check-monotonic", INPUTS / "box.yaml").is_refusal("no y")
+    for trace in ("x: [a, b, a], y: [1, 2, 3]", "y: [a, b, a], x: [1, 2, 3], orientation: h"):
+        outcome = run("eval", write("a.yaml", f"data: [{{type: violin, {trace}}}]"))
+        assert outcome.out == "trace,x\na,1.0\na,3.0\nb,2.0\n"
+
+
+def test_a_heat_map_keeps_its_labels():
+    (trace,) = read_files([str(INPUTS / "heatmap.yaml")], [], Reading()).traces
+    assert (trace.mode, trace.labels, trace.unit_labels) == ("heatmap", ["c", "d"], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    "kind", ["histogram", "histogram2d", "waterfall", "funnel", "candlestick", "heatmap"]
+)
+def test_other_types_of_trace_are_left_out(run, kind):
+    outcome = run("eval", write("a.yaml", BLOCK + f"  - {{type: {kind}, x: [1, 2], y: [3, 4]}}\n"))
+    assert outcome.out == VEE and f"left out this '{kind}' trace" in outcome.err

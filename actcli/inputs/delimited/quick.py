@@ -40,7 +40,7 @@ def with_plain_ends(content: bytes, dialect: Dialect) -> bytes:
 
 def _is_spread(content: bytes, dialect: Dialect) -> bool:
     blanks = (b"  ", b"\t", b"\n ", b" \n")
-    return dialect.separator == " " and (content[:1] == b" " or any(each in content for each in blanks))
+    return dialect.separator == " " and (content[:1] == b" " or any(blank in content for blank in blanks))
 
 
 def texts_of(
@@ -60,11 +60,21 @@ def texts_of(
     ends = marked[1]
     if len(cells) != ends[-1] or (width == 1 and b'""' in content):
         return None
-    cells = cells.fill_null("")
+    cells = _unquoted(cells.fill_null(""), content, dialect)
+    return _data_rows(cells, ends, width, keeps)
+
+
+def _unquoted(cells: pl.Series, content: bytes, dialect: Dialect) -> pl.Series:
     if dialect.has_quotes and b'"' in content:
         cells = cells.str.strip_prefix('"').str.strip_suffix('"')
         cells = cells.str.replace_all('""', '"', literal=True) if b'""' in content else cells
-    cells = cells.str.strip_chars() if dialect.is_padded else cells
+    return cells.str.strip_chars() if dialect.is_padded else cells
+
+
+def _data_rows(
+    cells: pl.Series, ends: np.ndarray, width: int, keeps: Callable[[list[str]], bool]
+) -> pl.Series | None:
+    """Without empty rows and comments. None if a row that is left has the wrong length."""
     lengths = np.diff(ends, prepend=0)
     first = cells.gather(ends - lengths)
     is_doubtful = (first.str.starts_with("#") | (first.str.strip_chars() == "")).to_numpy() | (

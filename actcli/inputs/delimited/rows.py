@@ -1,10 +1,10 @@
-"""Cut a text table into pieces, and a piece into rows. What this does is the meaning of the format."""
+"""Cut a text table into pieces, and those into rows. This defines the format; `quick` only speeds it up."""
 
 import csv
 import io
 import re
 from collections.abc import Iterator
-from typing import IO, NamedTuple
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 
@@ -44,59 +44,69 @@ def is_well_quoted(lines: bytes, dialect: Dialect) -> bool:
 
 
 def pieces(file: IO[bytes], start: int, before: int, dialect: Dialect, size: int) -> Iterator[Piece]:
-    """From the byte `start`, which `before` lines precede."""
-    cr = b"\r" if dialect.has_cr_ends else b"\n"
-    edges = re.escape(cr + (dialect.separator + " \t" * dialect.is_padded).encode())
-    # Plain text, a quote within a cell, as in 5" disk, or a whole quoted cell
-    closed = rb'(?:[^"]++|(?<=[^\n%s])"|"[^"]*+(?:""[^"]*+)*+")*+' % edges
+    """Pieces of about `size` bytes, from the byte `start`, which `before` lines precede."""
     file.seek(start)
     held = b""
     while more := file.read(max(size, len(held))):
         held += more
-        end = held.rfind(b"\n") + 1 or held.rfind(cr, 0, -1) + 1
-        is_doubtful = dialect.has_quotes and b'"' in held and not is_well_quoted(held[:end], dialect)
-        while is_doubtful and (match := re.compile(closed).match(held, 0, end)):
-            if not 0 < end - match.end() <= caps.CELL_LENGTH:
-                break
-            end = max(held.rfind(b"\n", 0, match.end()), held.rfind(cr, 0, match.end())) + 1
-        if end:
+        if end := _end_of_rows(held, dialect):
             content, held = held[:end], held[end:]
             yield Piece(before, content)
             before += int(np.count_nonzero(np.frombuffer(content, np.uint8) == ord("\n")))
-            if dialect.has_cr_ends and cr in content:
-                before += content.count(cr) - content.count(b"\r\n")
+            if dialect.has_cr_ends and b"\r" in content:
+                before += content.count(b"\r") - content.count(b"\r\n")
     if held:
         yield Piece(before, held + b"\n")
 
 
+def _end_of_rows(text: bytes, dialect: Dialect) -> int:
+    """Where the last whole row ends: at a line end that is not within quotes. 0 if there is none."""
+    cr = b"\r" if dialect.has_cr_ends else b"\n"
+    end = text.rfind(b"\n") + 1 or text.rfind(cr, 0, -1) + 1
+    if not (dialect.has_quotes and b'"' in text) or is_well_quoted(text[:end], dialect):
+        return end
+    blanks = " \t" if dialect.is_padded else ""
+    edges = re.escape(cr + (dialect.separator + blanks).encode())
+    # Plain text, a quote within a cell, as in 5" disk, or a whole quoted cell
+    closed = re.compile(rb'(?:[^"]++|(?<=[^\n%s])"|"[^"]*+(?:""[^"]*+)*+")*+' % edges)
+    while (match := closed.match(text, 0, end)) and 0 < end - match.end() <= caps.CELL_LENGTH:
+        end = max(text.rfind(b"\n", 0, match.end()), text.rfind(cr, 0, match.end())) + 1
+    return end
+
+
 def split(piece: Piece, dialect: Dialect, file: str, strict: bool = True) -> Iterator[Row]:
+    """The rows of a piece. If `strict`, a quote that is not closed raises BadQuotes."""
     text, hidden = piece.content.decode(), 0
     if not dialect.has_cr_ends and "\r" in text:
         text, hidden = _LONE_CR.subn(_STAND_IN, text)
-    lines: Iterator[str] = io.StringIO(text, newline="")
-    if dialect.separator == " ":
-        lines = (line.strip(" \t\r\n").replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(
-        lines,
-        delimiter=dialect.separator,
-        quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
-        skipinitialspace=dialect.is_padded,
-        strict=strict and (dialect.separator == " " or not dialect.is_padded),
-    )
-    line = piece.before + 1
+    reader, line = _reader(text, dialect, strict), piece.before + 1
     try:
         for row in reader:
             last = piece.before + reader.line_num
             if strict and last > line and _swallows_rows(row, dialect):
                 raise csv.Error
-            row = [cell.replace(_STAND_IN, "\r") for cell in row] if hidden else row
-            yield line, [cell.strip() for cell in row] if dialect.is_padded else row
+            if hidden:
+                row = [cell.replace(_STAND_IN, "\r") for cell in row]
+            yield line, list(map(str.strip, row)) if dialect.is_padded else row
             line = last + 1
     except csv.Error:
         raise BadQuotes(
             f"{file}, line {line}: a quotation mark is not closed, or a cell is too long.",
             'Put text that has one in quotes, and double it: "a""b".',
         ) from None
+
+
+def _reader(text: str, dialect: Dialect, strict: bool) -> Any:
+    lines: Iterator[str] = io.StringIO(text, newline="")
+    if dialect.separator == " ":
+        lines = (line.strip(" \t\r\n").replace("\t", " ") + "\n" for line in lines)
+    return csv.reader(
+        lines,
+        delimiter=dialect.separator,
+        quoting=csv.QUOTE_MINIMAL if dialect.has_quotes else csv.QUOTE_NONE,
+        skipinitialspace=dialect.is_padded,
+        strict=strict and (dialect.separator == " " or not dialect.is_padded),
+    )
 
 
 def _swallows_rows(row: list[str], dialect: Dialect) -> bool:

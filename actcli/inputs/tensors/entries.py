@@ -13,6 +13,8 @@ from actcli.inputs.stored import StoredArray
 
 
 class Unusable(NamedTuple):
+    """An entry of a file that is no array of real numbers."""
+
     what: str  # follows "it holds"
     mend: str = "Save a plain array of real numbers, such as float32."
 
@@ -22,6 +24,7 @@ Entries = dict[str, Entry]
 
 
 def size_of(name: str) -> int:
+    """The bytes in a value of the type of this name."""
     return 2 if name == "bfloat16" else 1 if name.startswith("float8") else np.dtype(name).itemsize
 
 
@@ -54,3 +57,10 @@ def named_apart(pairs: Iterable[tuple[str, Entry]]) -> Entries:
 
 def damaged(name: str) -> Error:
     return Error(f"{name}: the file is truncated or damaged.", "Save or copy it again.")
+
+
+def saved_twice(name: str) -> Error:
+    return Error(
+        f"{name}: it holds several files one after another, as from saving more than once to one handle.",
+        "Save them in one call, as a list or a dict, or each to a file of its own.",
+    )

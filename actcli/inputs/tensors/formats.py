@@ -4,6 +4,8 @@ import os
 from typing import IO, NamedTuple
 
 from actcli.errors import Error, excerpt
+from actcli.inputs.foreign import refuse_foreign
+from actcli.inputs.sources import peek
 from actcli.inputs.stored import contents_of
 from actcli.inputs.tensors.entries import Entries, damaged
 
@@ -17,8 +19,7 @@ class Tensors(NamedTuple):
 
 def read_entries(path: str, file: IO[bytes], name: str) -> Tensors | None:
     """None if the file is in no format of arrays. It must be able to seek, and may be closed afterwards."""
-    head = file.read(4096)
-    file.seek(0)
+    head = peek(file, 4096)
     if head.lstrip().startswith(b"{") and (b'"weight_map"' in head or path.endswith(".index.json")):
         return _read_index(path, file, name)
     entries = _read_one(path, file, name)
@@ -26,21 +27,18 @@ def read_entries(path: str, file: IO[bytes], name: str) -> Tensors | None:
 
 
 def _read_one(path: str, file: IO[bytes], name: str) -> Entries | None:
-    head = file.read(9)
-    file.seek(0)
+    head = peek(file, 9)
     try:
         if head.startswith(b"\x93NUMPY"):
             from actcli.inputs.tensors.npy import read_appended
 
             return read_appended(contents_of(path, file))
         if head.startswith((b"PK\3\4", b"PK\5\6")):
-            from actcli.inputs.tensors.archives import read_zip
-
-            return read_zip(file, contents_of(path, file), name)
+            return _read_zip(path, file, name)
         if head[5:] == b"\0\0\0{":
             from actcli.inputs.tensors.safetensors import read_safetensors
 
-            return read_safetensors(contents_of(path, file))
+            return read_safetensors(contents_of(path, file), name)
     except Error:
         raise
     except ValueError:
@@ -51,8 +49,23 @@ def _read_one(path: str, file: IO[bytes], name: str) -> Entries | None:
             "Save it with today's torch.save, with safetensors or with numpy.save.",
         )
     if path.lower().endswith(_EXTENSIONS):
+        refuse_foreign(peek(file, 512), name)
         raise damaged(name)
     return None
+
+
+def _read_zip(path: str, file: IO[bytes], name: str) -> Entries:
+    from actcli.inputs.tensors.archives import opened_archive
+
+    with opened_archive(file, contents_of(path, file), name) as archive:
+        for member in archive.opened.namelist():
+            if member.endswith("/data.pkl") and member.count("/") == 1:
+                from actcli.inputs.tensors.pytorch import read_saved
+
+                return read_saved(archive, member.removesuffix("data.pkl"), name)
+        from actcli.inputs.tensors.npz import read_npz
+
+        return read_npz(archive, name)
 
 
 def _read_index(path: str, file: IO[bytes], name: str) -> Tensors | None:
@@ -80,5 +93,5 @@ def _read_index(path: str, file: IO[bytes], name: str) -> Tensors | None:
                 f"{name}: {excerpt(key)} is not in {excerpt(home)}.", "Save or copy the shards again."
             )
         entries[key] = shards[shard][key]
-    unlisted = {key: entry for each in shards.values() for key, entry in each.items() if key not in entries}
+    unlisted = {key: entry for own in shards.values() for key, entry in own.items() if key not in entries}
     return Tensors(entries | unlisted, list(shards))

@@ -27,6 +27,25 @@ def read_appended(contents: Contents) -> Entries:
 
 def read_npy(contents: Contents, start: int, stop: int) -> tuple[Entry, int]:
     """The first array in these bytes, and where it ends. Raises ValueError if they are damaged."""
+    kind, shape, is_fortran, first = _header(contents, start, stop)
+    if not isinstance(kind, str):
+        return Unusable("records with named fields", "Save each field as an array of its own."), stop
+    saved_as = _SAVED_AS.get(kind[1:])
+    dtype = unsigned_type(saved_as) if saved_as else _dtype(kind)
+    if dtype.hasobject:
+        return Unusable("Python objects, which are never unpickled"), stop
+    end = min(first + math.prod(shape) * dtype.itemsize, stop)
+    if unusable := _unusable(dtype, shape):
+        return unusable, end
+    steps = tuple(math.prod(shape[:axis]) for axis in range(len(shape))) if is_fortran else None
+    array = StoredArray.at(contents, (first, stop), dtype, shape, steps)
+    if dtype.kind in "US" and shape[0]:
+        return _texts(array.whole()), end
+    return typed(array, saved_as) if saved_as else array, end
+
+
+def _header(contents: Contents, start: int, stop: int) -> tuple[object, tuple[int, ...], bool, int]:
+    """The array's type as numpy spells it, its shape, whether it is in Fortran order, and its start."""
     head = bytes(contents()[start : min(start + 12 + _LONGEST_HEADER, stop)])
     opens = 10 if head.startswith(MAGIC + b"\1") else 12
     closes = opens + int.from_bytes(head[8:opens], "little")
@@ -35,26 +54,25 @@ def read_npy(contents: Contents, start: int, stop: int) -> tuple[Entry, int]:
     try:
         header = _literal(head[opens:closes].decode(errors="replace"))
         kind, shape, is_fortran = header["descr"], tuple(header["shape"]), header["fortran_order"]
-        if not isinstance(kind, str):
-            return Unusable("records with named fields", "Save each field as an array of its own."), stop
-        saved_as = _SAVED_AS.get(kind[1:])
-        dtype = unsigned_type(saved_as) if saved_as else np.dtype(kind)
     except (SyntaxError, TypeError, KeyError, AttributeError, MemoryError, RecursionError):
         raise ValueError("bad header") from None
-    if dtype.hasobject:
-        return Unusable("Python objects, which are never unpickled"), stop
     if not all(type(size) is int and size >= 0 for size in shape):
         raise ValueError("no shape")
-    is_text, end = dtype.kind in "US", min(start + closes + math.prod(shape) * dtype.itemsize, stop)
-    if is_text and not (dtype.itemsize and len(shape) == 1):
-        return Unusable("text"), end
-    if not (is_text or dtype.kind in "biuf" or kind[1:] == "V1"):
-        return Unusable(f"values of type {dtype}"), end
-    steps = tuple(math.prod(shape[:axis]) for axis in range(len(shape))) if is_fortran else None
-    array = StoredArray.at(contents, (start + closes, stop), dtype, shape, steps)
-    if is_text and shape[0]:
-        return _texts(array.whole()), end
-    return typed(array, saved_as) if saved_as else array, end
+    return kind, shape, is_fortran, start + closes
+
+
+def _dtype(kind: str) -> np.dtype:
+    try:
+        return np.dtype(kind)
+    except (SyntaxError, TypeError):
+        raise ValueError("no type") from None
+
+
+def _unusable(dtype: np.dtype, shape: tuple[int, ...]) -> Unusable | None:
+    if dtype.kind in "US":
+        return None if dtype.itemsize and len(shape) == 1 else Unusable("text")
+    is_real = dtype.kind in "biuf" or dtype == np.dtype("V1")
+    return None if is_real else Unusable(f"values of type {dtype}")
 
 
 def _texts(array: np.ndarray) -> list[str]:

@@ -10,7 +10,7 @@ from actcli.errors import Error, excerpt
 from actcli.inputs.stored import Contents, StoredArray
 from actcli.inputs.tensors.archives import Archive
 from actcli.inputs.tensors.entries import Entries, Entry, Unusable, named_apart, size_of, typed, unsigned_type
-from actcli.inputs.tensors.pickles import read_pickle
+from actcli.inputs.tensors.pickles import Foreign, read_pickle
 
 _LONGEST_NAME = 1000
 _ONLY_TENSORS = "Save only dense tensors, in dicts and lists, or use safetensors.torch.save_file."
@@ -40,16 +40,20 @@ class _Storage(NamedTuple):
 
 
 def _tensor(
-    storage: _Storage,
+    storage: _Storage | Foreign,
     offset: int,
     shape: tuple,
     steps: tuple,
     requires_grad: bool,
     hooks: dict,
-    dtype: _Type,
+    dtype: _Type | Foreign,
     flags: dict | None = None,
-) -> Entry:
+) -> Entry | Foreign:
     """The arguments are those of torch's _rebuild_tensor_v3."""
+    if isinstance(storage, Foreign):
+        return storage
+    if isinstance(dtype, Foreign):
+        return dtype
     if type(offset) is not int or offset < 0:
         raise ValueError("no offset")
     if dtype.name.startswith("complex"):
@@ -61,42 +65,63 @@ def _tensor(
     return typed(StoredArray.at(storage.contents, span, bits, tuple(shape), tuple(steps)), dtype.name)
 
 
-_BUILDERS: dict[str, Callable[..., Any] | None] = {
+def _tensor_v2(
+    storage: Any, offset: int, shape: tuple, steps: tuple, requires_grad: bool, hooks: dict, flags: Any = None
+) -> Entry | Foreign:
+    dtype = storage if isinstance(storage, Foreign) else storage.dtype
+    return _tensor(storage, offset, shape, steps, requires_grad, hooks, dtype, flags)
+
+
+def _with_attributes(build: Callable[..., Any], kind: Any, arguments: tuple, state: Any) -> Any:
+    """A subclass of Tensor may give its storage another meaning, so it is not read."""
+    return build(*arguments) if kind.name in ("torch.Tensor", "torch.nn.parameter.Parameter") else kind
+
+
+_BUILDERS: dict[str, Callable[..., Any]] = {
     "collections.OrderedDict": lambda: {},  # noqa: PIE807 (dict would hash any key given to it)
     "collections.defaultdict": lambda factory=None: {},
-    "__builtin__.list": None,  # a defaultdict's factory
-    "builtins.list": None,
     "torch.Size": lambda sizes: sizes,
-    "torch.Tensor": None,
-    "torch._utils._rebuild_tensor_v2": lambda storage, offset, shape, steps, grad, hooks, flags=None: _tensor(
-        storage, offset, shape, steps, grad, hooks, storage.dtype, flags
-    ),
+    "torch._utils._rebuild_tensor_v2": _tensor_v2,
     "torch._utils._rebuild_tensor_v3": _tensor,
     "torch._utils._rebuild_parameter": lambda tensor, needs_gradient, hooks: tensor,
     "torch._utils._rebuild_parameter_with_state": lambda tensor, needs_gradient, hooks, state: tensor,
-    "torch._tensor._rebuild_from_type_v2": lambda build, _, arguments, __: build(*arguments),
+    "torch._tensor._rebuild_from_type_v2": _with_attributes,
 }
 
 
-def read_saved(archive: Archive, folder: str, name: str) -> Entries:
-    """Nested keys and places are joined by dots. Raises ValueError if the file is damaged."""
+def _named(dotted: str) -> Any:
+    """What stands for a name in the pickle. Nothing is imported."""
+    if dotted in _TYPES:
+        return _Type(_TYPES[dotted])
+    return _BUILDERS.get(dotted) or Foreign(dotted)
 
+
+def read_saved(archive: Archive, folder: str, name: str) -> Entries:
+    """The tensors by name, with nested keys and places joined by dots. Any other object is Unusable.
+
+    Raises ValueError if the file is damaged.
+
+    Args:
+        folder: the one in the archive that holds the pickle and the storages.
+        name: the file's, for messages.
+    """
+    entries = named_apart(_flattened(_unpickled(archive, folder, name), name))
+    values = sum(math.prod(entry.shape) for entry in entries.values() if isinstance(entry, StoredArray))
+    if values > 2 * sum(info.file_size for info in archive.opened.infolist()) + caps.REPEATED_VALUES:
+        raise _too_much(name, f"{caps.REPEATED_VALUES:,} repeats of its values")
+    return entries
+
+
+def _unpickled(archive: Archive, folder: str, name: str) -> Any:
     def member(part: str) -> bytes:
         if archive.opened.getinfo(folder + part).file_size > caps.SAVED_OBJECT_BYTES:
             raise _too_much(name, f"{caps.SAVED_OBJECT_BYTES:,} bytes of Python objects")
         return archive.opened.read(folder + part)
 
-    def named(dotted: str) -> Any:
-        if dotted in _TYPES:
-            return _Type(_TYPES[dotted])
-        if dotted in _BUILDERS:
-            return _BUILDERS[dotted]
-        raise Error(
-            f"{name}: it needs {excerpt(dotted, 100)}, and loading that could run code.", _ONLY_TENSORS
-        )
-
-    def storage(described: tuple) -> _Storage:
+    def storage(described: tuple) -> _Storage | Foreign:
         _, dtype, key, _, count = described
+        if isinstance(dtype, Foreign):  # such as a quantised one
+            return dtype
         contents, start, stop = locate(folder + "data/" + key)
         if type(count) is not int or count * size_of(dtype.name) != stop - start:
             raise ValueError("wrong size")
@@ -105,16 +130,11 @@ def read_saved(archive: Archive, folder: str, name: str) -> Entries:
     locate = cache(archive.locate)
     is_big_endian = folder + "byteorder" in archive.opened.namelist() and member("byteorder") == b"big"
     try:
-        top = read_pickle(member("data.pkl"), named, storage)
+        return read_pickle(member("data.pkl"), _named, storage)
     except Error:
         raise
     except (ValueError, LookupError, TypeError, AttributeError):
         raise Error(f"{name}: the file is damaged, or holds more than tensors.", _ONLY_TENSORS) from None
-    entries = named_apart(_flattened(top, name))
-    values = sum(math.prod(each.shape) for each in entries.values() if isinstance(each, StoredArray))
-    if values > 2 * sum(info.file_size for info in archive.opened.infolist()) + caps.REPEATED_VALUES:
-        raise _too_much(name, f"{caps.REPEATED_VALUES:,} repeats of its values")
-    return entries
 
 
 def _too_much(name: str, what: str) -> Error:
@@ -127,7 +147,7 @@ def _flattened(top: Any, name: str) -> Iterator[tuple[str, Entry]]:
     while waiting:
         path, item = waiting.pop()
         if type(item) not in (dict, list, tuple):
-            yield ".".join(path), item if isinstance(item, StoredArray | Unusable) else _no_tensor(item)
+            yield ".".join(path), _entry(item)
             continue
         if not isinstance(item, dict) and (plain := _plain_list(item)):
             count += len(item) // 100  # it is one entry, but a pickle can repeat a long list for nothing
@@ -139,8 +159,8 @@ def _flattened(top: Any, name: str) -> Iterator[tuple[str, Entry]]:
         if len(path) >= caps.NESTING:
             raise _too_much(name, f"{caps.NESTING} levels of nesting")
         pairs = item.items() if isinstance(item, dict) else enumerate(item)
-        for key, each in reversed(list(pairs)):
-            waiting.append(((*path, str(key)), each))
+        for key, value in reversed(list(pairs)):
+            waiting.append(((*path, str(key)), value))
             if sum(map(len, waiting[-1][0])) > _LONGEST_NAME:
                 raise _too_much(name, f"{_LONGEST_NAME:,} characters in a name")
 
@@ -152,8 +172,11 @@ def _plain_list(items: list | tuple) -> Entry | None:
     return Unusable("a list of numbers", "Save it as a tensor.") if kinds and kinds <= {int, float} else None
 
 
-def _no_tensor(item: Any) -> Unusable:
-    what = (
-        "text" if isinstance(item, str) else "a lone number" if isinstance(item, int | float) else "no tensor"
-    )
-    return Unusable(what, "Save tensors.")
+def _entry(item: Any) -> Entry:
+    if isinstance(item, StoredArray | Unusable):
+        return item
+    if isinstance(item, Foreign):
+        return Unusable(f"an object from {excerpt(item.name, 100)}, which is never loaded", _ONLY_TENSORS)
+    if isinstance(item, int | float):
+        return Unusable("a lone number", "Save tensors.")
+    return Unusable("text" if isinstance(item, str) else "no tensor", "Save tensors.")

@@ -4,7 +4,7 @@ import json
 import math
 
 from actcli.inputs.stored import Contents, StoredArray
-from actcli.inputs.tensors.entries import Entries, Entry, Unusable, typed, unsigned_type
+from actcli.inputs.tensors.entries import Entries, Entry, Unusable, saved_twice, typed, unsigned_type
 
 _LONGEST_HEADER = 100_000_000  # as in the library
 _TYPES = {
@@ -20,7 +20,7 @@ _TYPES = {
 }
 
 
-def read_safetensors(contents: Contents) -> Entries:
+def read_safetensors(contents: Contents, file: str) -> Entries:
     """Raises ValueError if the file is damaged."""
     whole = contents()
     first = 8 + min(int.from_bytes(whole[:8], "little"), _LONGEST_HEADER)
@@ -36,6 +36,11 @@ def read_safetensors(contents: Contents) -> Entries:
         return typed(array, name)
 
     try:
-        return {key: entry(each) for key, each in json.loads(whole[8:first]).items() if key != "__metadata__"}
-    except (KeyError, TypeError, AttributeError, RecursionError):
+        header = json.loads(whole[8:first])
+        header.pop("__metadata__", None)
+        end = first + max((described["data_offsets"][1] for described in header.values()), default=0)
+        if whole[end + 5 : end + 9] == b"\0\0\0{":  # the start of another header
+            raise saved_twice(file)
+        return {key: entry(described) for key, described in header.items()}
+    except (LookupError, TypeError, AttributeError, RecursionError):
         raise ValueError("bad header") from None

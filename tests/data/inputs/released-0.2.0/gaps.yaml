@@ -1,0 +1,1 @@
+data: [{x: [null, 1, null, 3, null]}]

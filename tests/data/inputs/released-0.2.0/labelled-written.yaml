@@ -1,0 +1,4 @@
+data:
+  - name: "trace 1"
+    x: [1, 2, 3]
+    text: ["p", "q", "Total"]
