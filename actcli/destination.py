@@ -19,9 +19,13 @@ def check_destination(path: str, inputs: Sequence[str]) -> None:
         return
     if any(_is_same(path, 0 if source == "-" else source) for source in inputs):
         raise Error(f"{path}: this is one of the inputs.", "Write to another file.")
-    # The mode counts as well, since the superuser has access to everything.
-    if _descriptor(path) is None and not (os.access(path, os.W_OK) and os.stat(path).st_mode & 0o222):
+    if _descriptor(path) is None and not _is_writable(path):
         raise Error(f"{path}: this file is read-only.", "Write to another, or change its permissions.")
+
+
+def _is_writable(path: str) -> bool:
+    """The mode counts as well, since the superuser has access to everything."""
+    return os.access(path, os.W_OK) and bool(os.stat(path).st_mode & 0o222)
 
 
 def _is_same(path: str, other: str | int) -> bool:

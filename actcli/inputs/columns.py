@@ -65,6 +65,9 @@ class _Table:
         labels = self._without_total_rows(self._labels())
         if self.x is not None:
             return self._curves(self.x, outputs, labels)
+        return self._without_x(outputs, labels)
+
+    def _without_x(self, outputs: list[int], labels: list[str] | None) -> list[Trace]:
         if totals.is_total_column(self.tally, outputs):
             self.assumed.append(left_out([self.tally.title(outputs.pop())], "totals"))
         if self._is_unnamed_matrix(outputs) and labels:
@@ -122,9 +125,10 @@ class _Table:
         tally = self.tally
         worded_ids = [i for i in self.columns.having("id") if tally.words[i]]
         row_names = tally.source.texts(worded_ids[0]) if worded_ids else labels
-        if row_names is None or self._names_its_samples():
+        if row_names is None or self._is_own_output():
             return labels
-        kept = totals.sample_rows(tally, row_names, self.columns.having("numbers"))
+        is_vocabulary = any(self.names[i].lower() in ("token", "tokens") for i in self.used)
+        kept = totals.sample_rows(tally, row_names, self.columns.having("numbers"), is_vocabulary)
         dropped = [*row_names[: kept.start], *row_names[kept.stop :]]
         if not dropped:
             return labels
@@ -132,10 +136,8 @@ class _Table:
         tally.keep_rows(kept)
         return labels and labels[kept.start : kept.stop]
 
-    def _names_its_samples(self) -> bool:
-        """In a vocabulary, and in what `eval` wrote, "total" is a label like any other."""
-        if any(self.names[i].lower() in ("token", "tokens") for i in self.used):
-            return True
+    def _is_own_output(self) -> bool:
+        """In what `eval` wrote, every row is a sample, whatever its label."""
         first_numbers = [self.tally.source.first_row[i] for i in self.columns.having("numbers")]
         return "label" in self.names and listings.is_own_output(self.names, first_numbers)
 

@@ -25,6 +25,7 @@ _FORMS: dict[str, Form] = {
 }
 # As in {"x": or [{ or [[1,
 _JSON_START = r"""\s*(\{\s*["'\w].*:|\[[\s\[]*(\{|-?[\d.][-+\d.eE]*\s*[],]))"""
+_FENCE = r"\s*```\w*\n"
 _HEADER = r"(?i)(\w+[,\t])*(x|tokens?|labels?|logits?)[,\t\n]"  # as in id,token,
 
 
@@ -62,13 +63,20 @@ def _read(path: str, reading: Reading) -> Document:
         if (document := _read_binary(path, file, head, form, name, reading)) is not None:
             return _without_header(document, name, reading)
         text = head.decode("utf-8-sig", errors="replace").replace("\r", "\n")
-        if form == "table" and (re.match(_JSON_START, text) or markdown.BLOCK_START.match(text)):
-            raise Error(f"{name}: it holds YAML or JSON, and no table.", "Change its extension to .yaml.")
+        _refuse_misnamed(text, name, form)
         try:
             document = _read_text(file, name, form or _sniffed(text), reading)
         except UnicodeDecodeError:
             raise not_text(head, name) from None
     return document._replace(traces=[trace._replace(is_decimal=True) for trace in document.traces])
+
+
+def _refuse_misnamed(text: str, name: str, form: Form | None) -> None:
+    if form == "table" and (re.match(_JSON_START, text) or markdown.BLOCK_START.match(text)):
+        raise Error(f"{name}: it holds YAML or JSON, and no table.", "Change its extension to .yaml.")
+    is_records = form == "markup" and re.match(rf"{_FENCE}\s*\[", text) and not re.search(r":\s*\[", text)
+    if is_records or (form in ("table", "lines") and re.match(_FENCE, text)):
+        raise Error(f"{name}: it is wrapped in a Markdown fence.", "Remove the lines that start with ```.")
 
 
 def _read_binary(

@@ -119,6 +119,7 @@ def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
     """Every document in the text that is not empty."""
     if "\t" in text or "\xa0" in text:
         text = _INDENT.sub(lambda blank: blank[0].replace("\t", "  ").replace("\xa0", " "), text)
+        text = re.sub(r"(?m)^([ -]*\w+:)\xa0", r"\1 ", text)  # as pasted from a web page
     _refuse_commas_in_numbers(text, file, first_line)
     text = _NUMBER_LIST.sub(rf"\1{_NUMBERS} '\2'", text)
     try:

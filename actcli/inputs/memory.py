@@ -9,7 +9,7 @@ import numpy as np
 
 from actcli import caps
 from actcli.data import GAP, Document, Reading
-from actcli.errors import Error
+from actcli.errors import Error, excerpt
 
 if TYPE_CHECKING:
     from actcli.inputs.tensors.entries import Entry
@@ -85,17 +85,29 @@ def _entry(data: Any) -> "Entry":
 def _library(data: Any) -> str:
     """The data frame library whose class this is, or derives from; otherwise empty."""
     libraries = (parent.__module__.partition(".")[0] for parent in type(data).__mro__)
-    return next((name for name in libraries if name in ("pandas", "polars")), "")
+    return next((name for name in libraries if name in ("pandas", "polars", "pyarrow")), "")
 
 
-def _read_frame(data: Any, reading: Reading) -> Document:
+def _read_frame(data: Any, name: str, reading: Reading) -> Document:
     from actcli.inputs.frames import PandasFrame, frame_document
 
     if _library(data) == "pandas":
-        return frame_document(PandasFrame(data, reading.bits), "the data", reading)
+        return frame_document(PandasFrame(data, reading.bits), name, reading)
+    import polars as pl
+
     from actcli.inputs.parquet import PolarsFrame
 
-    return frame_document(PolarsFrame(data, reading.bits), "the data", reading)
+    table = pl.from_arrow(data) if _library(data) == "pyarrow" else data
+    return frame_document(PolarsFrame(table, reading.bits), name, reading)
+
+
+def _read_named_frame(key: str, data: Any, reading: Reading) -> Document:
+    """Its traces are named after its key in a mapping."""
+    document = _read_frame(data, f"the data {excerpt(key)}" if key else "the data", reading)
+    names = (".".join(filter(None, (key, trace.name))) for trace in document.traces)
+    return document._replace(
+        traces=[trace._replace(name=name) for trace, name in zip(document.traces, names)]
+    )
 
 
 def _is_frame(data: Any) -> bool:
@@ -103,11 +115,13 @@ def _is_frame(data: Any) -> bool:
 
 
 def read_memory(data: Any, reading: Reading) -> Document:
-    """Read a data frame as a table, and an array or a nested mapping of arrays as a file of them."""
+    """Read data frames as tables, and arrays as a file of them. Either may be in a nested mapping."""
     from actcli.inputs.arrays import array_document
+    from actcli.inputs.merging import merged
     from actcli.inputs.tensors.entries import named_apart
 
-    if _is_frame(data):
-        return _read_frame(data, reading)
-    entries = named_apart((key, _entry(value)) for key, value in _named(data, ()))
-    return array_document(entries, "the data", reading)
+    named = list(_named(data, ()))
+    x_key = (reading.x_column or "x").lower()
+    if named and all(_is_frame(value) and key.lower() != x_key for key, value in named):
+        return merged([_read_named_frame(key, frame, reading) for key, frame in named])
+    return array_document(named_apart((key, _entry(value)) for key, value in named), "the data", reading)

@@ -192,6 +192,8 @@ class _Columns:
         return (self.table.shape[0], *np.shape(self.columns))
 
     def __getitem__(self, rows: slice) -> np.ndarray:
+        if isinstance(self.columns, int):
+            return _as_float64(self.table.whole()[rows, self.columns])
         return _as_float64(self.table.as_stored(rows)[:, self.columns])
 
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actcli.data import Rows, row_blocks
+from actcli.data import TASK, Rows, row_blocks
 from actcli.inputs.cells import Cells, Kind, Notation, not_a_number
 from actcli.inputs.stored import Spool, StoredArray, take_columns, take_rows
 
-_OPENING = 1000  # rows
+_FEWEST_ROWS = 16
 
 
 class Chunk(NamedTuple):
@@ -84,7 +84,7 @@ class Tally:
 
     def opening(self, columns: list[int]) -> np.ndarray:
         """The first rows of these columns: enough to show a pattern."""
-        return self.column(columns)[:_OPENING]
+        return self.column(columns)[: max(TASK // len(columns), _FEWEST_ROWS)]
 
     def count_from(self, column: int) -> int | None:
         """0 or 1, if the column numbers the rows from there."""

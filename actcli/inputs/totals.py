@@ -4,7 +4,9 @@ A word such as "mean" may also be a token or a class. So the numbers must agree 
 """
 
 import re
+import warnings
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -18,17 +20,26 @@ _STATISTICS: dict[str, Sequence[Callable[..., np.ndarray]]] = {
     r"median": (np.nanmedian,),
     r"min(imum)?": (np.nanmin,),
     r"max(imum)?": (np.nanmax,),
-    r"std|sd|st\.?d?\.? ?dev": (np.nanstd, lambda values, axis: np.nanstd(values, axis, ddof=1)),
+    r"std|sd|st\.?d?\.? ?dev": (np.nanstd, partial(np.nanstd, ddof=1)),
 }
 
 
-def sample_rows(tally: Tally, labels: Sequence[str], columns: list[int]) -> range:
+def sample_rows(tally: Tally, labels: Sequence[str], columns: list[int], is_vocabulary: bool) -> range:
     """The rows that are left without the totals at the end, or one at the start.
 
     Args:
         labels: a text for each row.
         columns: those that hold numbers.
+        is_vocabulary: the labels are tokens, which may be any word. Only a last one named Total is suspect.
     """
+    if is_vocabulary:
+        last = tally.rows - 1
+        is_total = last > 1 and labels[last] in ("Total", "TOTAL")
+        return range(last if is_total and _sums_up(tally, columns, last, "sum", range(last)) else tally.rows)
+    return _without_statistics(tally, labels, columns)
+
+
+def _without_statistics(tally: Tally, labels: Sequence[str], columns: list[int]) -> range:
     stop = tally.rows
     while stop > max(tally.rows - _MOST_ROWS, 2) and _statistics(labels[stop - 1]):
         stop -= 1
@@ -71,8 +82,6 @@ def _agrees(
     stated: np.ndarray, samples: np.ndarray, statistics: Sequence[Callable[..., np.ndarray]]
 ) -> np.ndarray:
     """For each column of samples, whether the stated value is one of its statistics, perhaps rounded."""
-    import warnings
-
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         found = np.array([statistic(samples, axis=0) for statistic in statistics])
         rounding = np.array([_last_place(value) for value in stated.tolist()])

@@ -276,8 +276,9 @@ def test_kept_results_hold_no_descriptor_and_temporary_files_go_with_them(monkey
     before = len(os.listdir("/proc/self/fd"))
     kept = [actcli.evaluate(path) for path in paths * 5]
     monkeypatch.chdir("/")
-    assert all(each.x.tolist() == list(range(24)) for each in kept)
     assert len(os.listdir("/proc/self/fd")) <= before and list(tmp_path.glob("actcli-*"))
+    assert all(result.x.tolist() == list(range(24)) for result in kept)
+    assert len(os.listdir("/proc/self/fd")) <= before
     del kept
     gc.collect()
     assert not list(tmp_path.glob("actcli-*"))

@@ -152,8 +152,8 @@ def test_formats_that_are_not_read_are_named(run):
     write("a.pt", b"\x89HDF\r\n\x1a\n\0")
     np.array([1.5, -2], "f4").tofile("a.bin")
     causes = {
-        "a.csv.bz2": "bzip2", "a.csv.xz": "xz", "a.feather": "Feather", "a.arrows": "Arrow", "a.mat": "MATLAB",
-        "old.mat": "MATLAB", "a.xlsx": "workbook", "a.pt": "HDF5", "a.bin": "binary data",
+        "a.csv.bz2": "bzip2", "a.csv.xz": "xz", "a.feather": "Feather", "a.arrows": "Arrow",
+        "a.mat": "MATLAB", "old.mat": "MATLAB", "a.xlsx": "workbook", "a.pt": "HDF5", "a.bin": "binary data",
     }  # fmt: skip
     for name, cause in causes.items():
         outcome = run("eval", name)

@@ -104,7 +104,7 @@ def test_a_row_of_gaps_reads_back(run, extension):
 
 @pytest.mark.parametrize("extension", EXTENSIONS)
 def test_labels_that_look_like_printed_tensors(run, extension):
-    write("in.yaml", "data: [{type: bar, x: ['tensor(1.)', cat], y: [1, 2]}]")
+    write("in.yaml", "data: [{type: bar, x: ['tensor(1.)', 'cat'], y: [1, 2]}]")
     assert run("eval", "in.yaml", "-o", f"out.{extension}").status == 0
     assert held(f"out.{extension}") == held("in.yaml")
 
@@ -112,7 +112,7 @@ def test_labels_that_look_like_printed_tensors(run, extension):
 @pytest.mark.parametrize("extension", ["csv", "tsv", "json", "parquet", "yaml"])
 def test_files_from_the_second_release(run, extension):
     """It wrote them by: eval NAME.yaml -o NAME-written.EXTENSION, with relu for the gaps."""
-    folder = INPUTS / "released-0.2.0"
+    folder = INPUTS / "released-second"
     for name in ("mixed", "labelled"):
         assert held(str(folder / f"{name}-written.{extension}")) == held(str(folder / f"{name}.yaml"))
     assert run("eval", folder / f"gaps-written.{extension}") == (0, "x,y\n,\n1.0,1.0\n,\n3.0,3.0\n,\n", "")

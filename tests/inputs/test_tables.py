@@ -147,7 +147,7 @@ def contents(source, **options):
 
 TABLES = [
     {"token_id": [2075, 1021, 7], "logit": [2.0, 1.0, 0.5]},
-    {"token": ["a", "7", "c"], "id": [5, 3, 9], "logit": [2.0, 1.0, -np.inf]},
+    {"token": ["a", "7", "c"], "id": [5, 3, 9], "logit": [2.0, 1.0, -30.0]},
     {"x": [1.0, None, 3.0], "up": [1.0, 2.0, None], "remark": ["u", "v", "w"]},
     {"name": ["p", "q", "Total"], "a": [1, 3, 4], "b": [2, 4, 6]},
     {"step": [0, 1, 2], "a": [0.5, 1.5, 0.25], "b": [2.0, 4.0, 6.0]},
@@ -218,3 +218,16 @@ def test_the_indexes_of_pandas():
     assert actcli.evaluate(curve).x.tolist() == [1.5, 2.5]
     nullable = pd.DataFrame({"x": pd.array([1, None], dtype="Int64"), "y": [True, False]})
     assert is_gap(actcli.evaluate(nullable).x).tolist() == [False, True]
+
+
+def test_frames_in_a_mapping_are_tables():
+    found = actcli.evaluate({"first": pl.DataFrame(TABLES[0]), "second": pl.DataFrame(TABLES[0])})
+    assert found.x.tolist() == [2, 1, 0.5] * 2 and set(found.trace) == {"first", "second"}
+
+
+def test_what_people_add_round_a_table(run):
+    outcome = run("eval", write("a.csv", "token,logit\n-,-\na,1\nb,2.5\nTotal,3.5\n"))
+    assert outcome.column("x") == [1, 2.5] and "line 2" in outcome.err and "'Total'" in outcome.err
+    for name, text in {"a.csv": "x\n1", "a.json": '[{"x": 1}]', "a.jsonl": '{"x": 1}'}.items():
+        assert run("eval", write(name, f"```{name[2:]}\n{text}\n```\n")).is_refusal("Markdown fence")
+    assert run("eval", write("a.yaml", "data:\n- name:\xa0a\n  x:\xa0[1]\n")).column("x") == [1]

@@ -48,10 +48,19 @@ def read_head(opening: bytes, file: str, reading: Reading) -> Head:
     if is_header:
         line, row = sample.rows[start]
         names, start = sample.aligned(row), start + 1
-        dialect = dialect._replace(is_padded=dialect.is_padded or _is_padded(lines[line - 1], dialect))
+        dialect = dialect._replace(is_padded=_is_padded(lines[line - 1], dialect))
+        if _is_row_of_dashes(sample, start):
+            notes.append(f"{_place(sample, start, file)} was left out, as a rule or a row of units.")
+            start += 1
     if reading.header is not False and not all(names or [""]):
         _check_split_numbers(sample, start, lines, names, file)
     return _head(sample, start, names or _numbered_names(sample), dialect, notes)
+
+
+def _is_row_of_dashes(sample: Sample, start: int) -> bool:
+    """Below the header, it underlines the names or says that the columns have no units."""
+    cells = sample.rows[start][1] if start + 1 < len(sample.rows) else []
+    return len(cells) > 1 and any(cells) and all(re.fullmatch(r":?-*:?|\[-\]|\(-\)", cell) for cell in cells)
 
 
 def _numbered_names(sample: Sample) -> list[str]:
@@ -125,7 +134,7 @@ def _title_note(above: list[Row], lines: list[bytes], file: str) -> list[str]:
 
 def _is_padded(header: bytes, dialect: Dialect) -> bool:
     unquoted, separator = re.sub(rb'".*?"', b"", header), dialect.separator.encode()
-    return separator + b" " in unquoted or b" " + separator in unquoted
+    return dialect.is_padded or separator + b" " in unquoted or b" " + separator in unquoted
 
 
 def _label_columns(names: list[str], rows: list[list[str]], sample: Sample) -> set[int]:

@@ -58,10 +58,9 @@ def refuse_split_numbers(lines: list[tuple[int, str]], separator: str, is_named:
     pattern = _ONE_NUMBER.get(separator)
     if not pattern or not all(re.fullmatch(rf"{pattern}|-?\d+", text) for _, text in lines):
         return
-    split = [(line, text) for line, text in lines if separator in text]
-    is_odd = any(re.search(_NO_NUMBER_ALONE, text) for _, text in split)
-    if split and (is_named or is_odd or _seem_decimals([text for _, text in split])):
-        line, text = split[0]
+    split = {line: text for line, text in lines if separator in text}
+    if split and (is_named or _seem_split(list(split.values()))):
+        line, text = next(iter(split.items()))
         raise Error(
             f"{file}, line {line}: {excerpt(text)} may be one number or two.",
             "For one, write a decimal point and no grouping. "
@@ -69,8 +68,12 @@ def refuse_split_numbers(lines: list[tuple[int, str]], separator: str, is_named:
         )
 
 
-def _seem_decimals(texts: list[str]) -> bool:
-    """As in 0,25 and 0,125: whole parts that repeat or fall, before digits that never end in 0."""
+def _seem_split(texts: list[str]) -> bool:
+    """They do if a part is no number alone, or as in 0,25 and 0,125: the first parts repeat or fall,
+    and the second never end in 0.
+    """
+    if any(re.search(_NO_NUMBER_ALONE, text) for text in texts):
+        return True
     if not all(re.fullmatch(r"-?\d+,\d*[1-9]", text) for text in texts):
         return False
     wholes, decimals = zip(*(text.split(",") for text in texts))
