@@ -133,10 +133,10 @@ class Roles:
     def _row_counters(self) -> list[int]:
         """The first columns of numbers, if they only number the rows, as the levels of an index do."""
         numbers, first_row = self.having("numbers"), self._tally.source.first_row
-        if self.is_listing or self._tally.rows < 3:
+        if self.x is not None or self._tally.rows < 3:  # beside an x, each column is a trace of its own
             return []
         for count, column in enumerate(numbers[:-1][:_MOST_INDEX_LEVELS], 1):
-            if column == self.x or self._is_asked_for(column) or not _is_whole(first_row[column]):
+            if self._is_asked_for(column) or not _is_whole(first_row[column]):
                 break
             rows = self._tally.opening(numbers)
             if _enumerates(rows[:, :count]) and _is_no_accident(rows[:, count:]):
