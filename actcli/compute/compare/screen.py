@@ -17,7 +17,7 @@ from actcli.formula.floats.stable import stable
 from actcli.formula.tree import fold
 
 _BATCH = 2048  # suspects, which are measured together because each call of Arb has a fixed cost
-_CROWD = 4096  # suspects in one block: so many are mostly ties, or errors too small for float64
+_CROWD = 0.25  # of a block: so many suspects are mostly ties, or errors too small for float64
 _UNDERFLOW = 1e-310  # doubt of this size is ignored, as `evaluate` ignores it
 
 
@@ -64,15 +64,16 @@ class Screen:
         doubt = np.maximum(guess.error() - _UNDERFLOW, 0)
         limit = known.harmless(np.fmax(abs(guess.value) - doubt, 0), FLOAT32) * (1 + TIE)
         is_suspect = ~(abs(error) + doubt <= limit) | np.isinf(error)
-        if np.count_nonzero(is_suspect) >= _CROWD:
+        if np.count_nonzero(is_suspect) > _CROWD * len(x):
             is_suspect &= ~(abs(self._exact_errors(x, y)) <= limit) | np.isinf(error)
         return is_suspect
 
     def _exact_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """The errors with no doubt in them, where that is quick. NaN elsewhere."""
-        if line := ExactLine.of(x, y):  # then the error is a formula in x
+        errors = y - exact_values(self._tree, x)
+        if np.isnan(errors).any() and (line := ExactLine.of(x, y)):  # then the error is a formula in x
             return evaluate((fold("add", line.tree, fold("neg", self._tree)),), x)[0]
-        return y - exact_values(self._tree, x)
+        return errors
 
 
 def _is_all_harmless(error: np.ndarray, guess: Estimate, known: Worst) -> bool:
