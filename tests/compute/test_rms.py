@@ -1,6 +1,7 @@
 """The RMS error is over the range, and the figures of one record agree with each other."""
 
 import math
+from dataclasses import replace
 
 import mpmath as mp
 import numpy as np
@@ -43,7 +44,8 @@ def test_the_rms_is_over_the_range(function, against, options, expected):
 
 
 def test_the_rms_of_a_smooth_error():
-    square = mp.quad(lambda x: (reference.CATALOGUE["gelu_tanh"](x) - reference.gelu(x)) ** 2, [0, 2, 5])
+    with mp.workdps(15):
+        square = mp.quad(lambda x: (reference.CATALOGUE["gelu_tanh"](x) - reference.gelu(x)) ** 2, [0, 2, 5])
     found = actcli.compare("gelu_tanh", against="gelu", range=(0, 5))
     assert found.rms_error == pytest.approx(float(mp.sqrt(square / 5)), rel=1e-5)
 
@@ -67,7 +69,7 @@ def test_a_constant_errors_rms_is_not_above_its_maximum():
 def test_a_maximum_that_a_sample_exceeds_is_not_proved(monkeypatch, bound, name):
     def too_low(*arguments, real=slopes.slope_distance):
         found = real(*arguments)
-        return found._replace(**{bound: getattr(found, bound)._replace(value=1e-3)})
+        return found._replace(**{bound: replace(getattr(found, bound), value=1e-3)})
 
     monkeypatch.setattr(slopes, "slope_distance", too_low)
     found = actcli.compare("1+sin(x)", against="1", range=(0, 3))

@@ -74,7 +74,7 @@ def test_errors_too_small_for_float64_need_little_of_arb_and_hide_no_wrong_outpu
 ):
     x, in_arb, counts = around(centre), reference._in_arb, []
     monkeypatch.setattr(reference, "_in_arb", lambda *args: counts.append(len(args[1])) or in_arb(*args))
-    assert swept(kernel, against, x).max_ulp < 1e-9 and sum(counts) < len(x) / 100
+    assert swept(kernel, against, x).max_ulp < 1e-9 and sum(counts) < len(x) / 30
     wrong = x[223_457]
     found = swept(lambda x: np.where(x == wrong, kernel(x) * f32(1.001), kernel(x)), against, x)
     assert found.ulp_at == wrong and found.max_rel_error == pytest.approx(0.001, rel=1e-3)

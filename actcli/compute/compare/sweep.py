@@ -24,7 +24,8 @@ from actcli.parallel import in_order
 
 Outputs = Callable[[np.ndarray], np.ndarray]
 _BINADE = 1 << 23  # values
-_TRIALS = 1 << 15
+_TRIALS = 1 << 15  # values in the trial, at most
+_PER_TRIAL = 1 << 10  # values for each one of the trial, at least
 
 
 def sweep(subject: Function | Kernel, outputs: Outputs, reference: Reference, ranks: range) -> Worst:
@@ -65,7 +66,7 @@ class _Sweep:
         self.edges = _edges(ranks)
         self.los = FLOAT32.at_ranks(np.array(self.edges[:-1])).astype(np.float32)
         self.his = FLOAT32.at_ranks(np.array(self.edges[1:]) - 1).astype(np.float32)
-        x = FLOAT32.at_ranks(spread(ranks, _TRIALS)).astype(np.float32)
+        x = FLOAT32.at_ranks(spread(ranks, min(len(ranks) // _PER_TRIAL, _TRIALS))).astype(np.float32)
         trial = reference.settled(reference.worst(reference.of_outputs(x, outputs(x))))
         self.trial = trial._replace(mismatches=Mismatches())  # the binades count those
         # Nothing is known of a kernel's steps, or of a derivative's.
