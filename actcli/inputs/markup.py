@@ -131,6 +131,8 @@ def load_yaml(text: str, file: str, first_line: int = 1) -> list[Any]:
 
 
 def _refuse_commas_in_numbers(text: str, file: str, first_line: int) -> None:
+    if not re.search(r",\d", text):  # only for speed
+        return
     for match in re.finditer(_UNEVEN_LIST, text):
         joined = [item for item in match[1].split(", ") if "," in item]
         if len(joined) > 1 or re.search(r"-0,\d|\d,0\d", match[1]):

@@ -1,5 +1,6 @@
 """Read a Parquet file or a polars frame, a batch of rows at a time."""
 
+import io
 import json
 from collections.abc import Iterator
 from typing import IO, Any
@@ -14,14 +15,20 @@ from actcli.inputs.frames import frame_document
 
 def read_parquet(file: IO[bytes], name: str, reading: Reading) -> Document:
     try:
-        metadata = pl.read_parquet_metadata(file)
-        file.seek(0)
-        table, index_levels = _with_pandas_index(pl.scan_parquet(file), metadata.get("pandas", "{}"))
+        metadata = pl.read_parquet_metadata(_from_start(file)).get("pandas", "{}")
+        table, index_levels = _with_pandas_index(pl.scan_parquet(_from_start(file)), metadata)
         if not table.collect_schema():
             raise Error(f"{name}: it has no columns.", "Save at least one.")
         return frame_document(PolarsFrame(table, reading.bits, index_levels), name, reading)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise Error(f"{name}: the Parquet file is truncated or damaged.", "Save or copy it again.") from None
+
+
+def _from_start(file: IO[bytes]) -> IO[bytes]:
+    """Without a buffer, which would not know that polars moves the descriptor's position."""
+    raw = io.FileIO(file.fileno(), closefd=False)
+    raw.seek(0)
+    return raw
 
 
 def _with_pandas_index(table: pl.LazyFrame, metadata: str) -> tuple[pl.LazyFrame, int]:

@@ -1,6 +1,8 @@
 """One set of rules for a table in any format: indexes, counters, totals, and marks with two readings."""
 
+import gzip
 import json
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -231,3 +233,11 @@ def test_what_people_add_round_a_table(run):
     for name, text in {"a.csv": "x\n1", "a.json": '[{"x": 1}]', "a.jsonl": '{"x": 1}'}.items():
         assert run("eval", write(name, f"```{name[2:]}\n{text}\n```\n")).is_refusal("Markdown fence")
     assert run("eval", write("a.yaml", "data:\n- name:\xa0a\n  x:\xa0[1]\n")).column("x") == [1]
+
+
+def test_parquet_that_is_larger_than_a_buffer(run):
+    x = np.random.default_rng(0).normal(size=200_000)
+    pl.DataFrame({"x": x}).write_parquet("a.parquet")
+    write("a.parquet.gz", gzip.compress(Path("a.parquet").read_bytes(), 1))
+    for name in ("a.parquet", "a.parquet.gz"):
+        assert run("eval", name, "--summary").column("max") == [x.max()]
