@@ -1,7 +1,7 @@
 """The keywords that questions share. They are the command line's options, by the same names."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, TypedDict, TypeVar
 
@@ -70,15 +70,18 @@ AnyOptions = GridAndViewOptions
 
 def known(given: Mapping[str, Any], allowed: type) -> AnyOptions:
     """The keywords of a call, once it is sure that none would be ignored."""
-    for name in given:
-        if name not in allowed.__annotations__:
-            hint = suggestion(name, allowed.__annotations__)
-            raise Error(
-                f"there is no option {excerpt(name)} here.",
-                hint or f"If it is a parameter, write {option('set', name, 1)}.",
-            )
+    refuse_unknown(given, allowed.__annotations__)
     options: Any = given
     return options
+
+
+def refuse_unknown(given: Iterable[str], allowed: Collection[str]) -> None:
+    for name in given:
+        if name not in allowed:
+            raise Error(
+                f"there is no option {excerpt(name)} here.",
+                suggestion(name, allowed) or f"If it is a parameter, write {option('set', name, 1)}.",
+            )
 
 
 def is_given(value: object) -> bool:

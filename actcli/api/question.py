@@ -1,49 +1,66 @@
 """What every public question does to its answer."""
 
-from collections.abc import Callable, Iterator
+import inspect
+import os
+from collections.abc import Callable, Mapping
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
 from actcli.api.function import Function
-from actcli.api.results import Answer
+from actcli.api.options import refuse_unknown
+from actcli.api.results import Answer, Result
 from actcli.frontends.written import labelled
 
 Question = TypeVar("Question", bound=Callable[..., Any])
 
 
 def question(answering: Question) -> Question:
-    """Decorates a function that takes subjects and returns an `Answer`.
+    """Decorates a public function that takes subjects and returns an `Answer`.
 
-    The answer then knows which labels the caller typed, since only those may hold math. If the function
-    takes `figure`, `save` can also draw a figure that was not asked for.
+    - An unknown keyword gets an Error with a suggestion.
+    - Functions in a list or a mapping give `Results`, even if there is only one.
+    - The answer knows which labels the caller typed, since only those may hold math.
+    - If the function takes `figure`, `save` can draw a figure that was not asked for.
     """
-    can_draw = "figure" in (answering.__kwdefaults__ or {})
+    parameters = inspect.signature(answering).parameters
+    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
 
     @wraps(answering)
     def ask(*subjects: Any, **options: Any) -> Answer:
         __tracebackhide__ = True
+        if not takes_any:
+            refuse_unknown(options, parameters.keys() - {"subjects"})
         answer = answering(*subjects, **options)
-        typed = tuple(_math_labels([*subjects, options.get("against"), options.get("gradient")]))
-        with_figure = partial(answering, *subjects, **options | {"figure": True}) if can_draw else None
-        return answer.asked(typed, with_figure)
+        if isinstance(answer, Result) and any(map(_functions_in, subjects)):
+            answer = answer.as_results()
+        with_figure = (
+            partial(ask, *subjects, **options | {"figure": True}) if "figure" in parameters else None
+        )
+        labels = (label for subject in (*subjects, options.get("against")) for label in _labels(subject))
+        return answer.asked(tuple(label for label in labels if "$" in label), with_figure)
 
     return cast(Question, ask)
 
 
-def _math_labels(subjects: list[Any]) -> Iterator[str]:
-    return (label for subject in subjects for label in _labels(subject) if "$" in label)
+def _functions_in(subject: Any) -> list[Any]:
+    """Those in a list or a mapping. A list of anything else is data, and may be long."""
+    items = subject.values() if isinstance(subject, Mapping) else subject
+    if isinstance(subject, Mapping | list | tuple) and _is_function(next(iter(items), None)):
+        return list(items)
+    return []
+
+
+def _is_function(subject: Any) -> bool:
+    return isinstance(subject, str | os.PathLike) or callable(subject)
 
 
 def _labels(subject: Any) -> list[str]:
     """Those that were typed as LABEL=FUNCTION, or as the keys of a mapping to functions."""
+    if isinstance(subject, Function):
+        return [subject.definition.label]
     if isinstance(subject, str):
         return [labelled(subject).label or ""] if "$" in subject else []
-    if isinstance(subject, dict):
-        return [str(key) for key, value in subject.items() if _is_function(value)]
-    if isinstance(subject, list | tuple) and any(map(_is_function, subject[:1])):
-        return [label for item in subject for label in _labels(item)]
-    return [subject.definition.label] if isinstance(subject, Function) else []
-
-
-def _is_function(subject: Any) -> bool:
-    return isinstance(subject, str) or callable(subject)
+    functions = _functions_in(subject)
+    if functions and isinstance(subject, Mapping):
+        return list(map(str, subject))
+    return [label for function in functions for label in _labels(function)]

@@ -212,6 +212,10 @@ class Result(Answer):
     def as_table(self) -> Table:
         return Table.of([self.to_dict()])
 
+    def as_results(self) -> Results[Self]:
+        """A sequence of just this record."""
+        return Results((self,), notes=self.notes, sources=self.sources, drawing=self.drawing)
+
     def _paper_table(self) -> Table:
         return Table.of([self.for_paper()])
 
@@ -248,6 +252,10 @@ class Results(Answer, Generic[R]):
         return self.records[place]
 
     def __getattr__(self, name: str) -> Any:
+        """A lone record's attributes are passed on."""
+        records = self.__dict__.get("records", ())  # which are missing while it is unpickled
+        if len(records) == 1 and not name.startswith("_"):
+            return getattr(records[0], name)
         raise AttributeError(f"there are several results, and {name!r} belongs to one. Index or loop.")
 
     def require(self, *conditions: Any, **limits: Any) -> Self:
@@ -280,9 +288,9 @@ class Results(Answer, Generic[R]):
         return Table.of([record.for_paper() for record in self.records])
 
 
-def gathered(records: Sequence[R], as_sequence: bool = False) -> R | Results[R]:
-    """One record stands for itself, unless the subjects came in a list or a mapping (`as_sequence`)."""
-    if len(records) == 1 and not as_sequence:
+def gathered(records: Sequence[R]) -> R | Results[R]:
+    """One record stands for itself."""
+    if len(records) == 1:
         return records[0]
     return Results(tuple(records), notes=tuple(note for record in records for note in record.notes))
 

@@ -3,15 +3,17 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from decimal import Decimal
 from typing import IO, Any, NamedTuple
 
+from actcli.render.maths import CLOSE, OPEN
 from actcli.render.overview import first_rows
 from actcli.render.selection import MEASURED_ROWS, rounded
-from actcli.render.tables import is_text, mapped, text_rows
+from actcli.render.tables import mapped, text_rows
 from actcli.render.tex_text import escaped, math_width, text_width
 from actcli.render.text import short
 from actcli.results.tables import Block, Table
+
+Mark = Callable[[str], str]  # from `maths.marker`: it tells typed math from plain text
 
 UNPROVED = r"{}^\dagger"
 _PAGE = 380  # points: 5.5 inches, less the indent of a paragraph
@@ -56,87 +58,72 @@ class _Column(NamedTuple):
     gap: int = _USUAL_GAP
 
 
-class _Cells:
-    """Writes and measures cells. `mark` tells typed math from plain text."""
-
-    def __init__(self, mark: Callable[[str], str]) -> None:
-        self.mark = mark
-
-    def latex(self, value: Any, column: _Column) -> str:
-        """The whole cell, wrapped if it is wider than its column."""
-        if isinstance(value, float | int) or self.width(value, column.digits) <= column.width:
-            return self._content(value, column.digits, can_break=False)
-        plain = value.plain if isinstance(value, Math) and value.plain else value
-        content = self._content(plain, column.digits, can_break=True)
-        side = r"\raggedright" if column.side == "l" else r"\raggedleft"
-        return rf"\parbox[t]{{{column.width:.0f}pt}}{{{side} {content}\strut}}"
-
-    def _content(self, value: Any, digits: int, can_break: bool) -> str:
-        match value:
-            case None:
-                return ""
-            case Math():
-                return f"${value}$"
-            case str():
-                return escaped(self.mark(value), can_break)
-            case bool():
-                return "yes" if value else "no"
-            case dict():
-                return self._content(
-                    [f"{key} = {_shown(item, digits)}" for key, item in value.items()], digits, can_break
-                )
-            case list() | tuple():
-                return "{}[" + ", ".join(self._content(item, digits, can_break) for item in value) + "]"
-        return f"${_number(value, digits)}$"
-
-    def width(self, value: Any, digits: int) -> float:
-        match value:
-            case None | bool():
-                return text_width("yes")
-            case Math():
-                return math_width(value)
-            case str():
-                return text_width(self.mark(value))
-            case dict():
-                return self.width([f"{key} = {_shown(item, digits)}" for key, item in value.items()], digits)
-            case list() | tuple():
-                return sum(self.width(item, digits) + text_width(", ") for item in value)
-        return math_width(_number(value, digits))
+def _cell(value: Any, digits: int, mark: Mark) -> str:
+    """A value as `Math`, or else as text whose math is marked."""
+    match value:
+        case None:
+            return ""
+        case Math():
+            return value
+        case str():
+            return mark(value)
+        case bool():
+            return "yes" if value else "no"
+        case int():
+            return Rounded(str(value))
+        case dict():
+            return ", ".join(f"{mark(key)} {_in_text(item, digits, mark)}" for key, item in value.items())
+        case list() | tuple():
+            return "[" + ", ".join(_in_text(item, digits, mark) for item in value) + "]"
+    # Rounded first, so that it gets an exponent only if the full number has one.
+    return Rounded(number(rounded(float(value), digits), max(digits, 12)))
 
 
-def _number(value: float | Decimal, digits: int) -> str:
-    """Rounded, but with an exponent only where the full number would have one."""
-    return str(value) if isinstance(value, int) else number(rounded(float(value), digits), max(digits, 12))
+def _in_text(value: Any, digits: int, mark: Mark) -> str:
+    cell = _cell(value, digits, mark)
+    if isinstance(cell, Math):
+        return OPEN + cell + CLOSE
+    return f"({cell})" if isinstance(value, dict) else cell
 
 
-def _shown(value: Any, digits: int) -> str:
-    if isinstance(value, list | tuple):
-        return f"[{', '.join(_shown(item, digits) for item in value)}]"
-    return short(value, digits) if isinstance(value, float | Decimal) else str(value)
+def _width(cell: str) -> float:
+    return math_width(cell) if isinstance(cell, Math) else text_width(cell)
+
+
+def _latex(cell: str, column: _Column) -> str:
+    """Wrapped, if it is wider than its column."""
+    if isinstance(cell, Rounded) or _width(cell) <= column.width:
+        return f"${cell}$" if isinstance(cell, Math) else escaped(cell)
+    if isinstance(cell, Math):
+        content = escaped(cell.plain, can_break=True) if cell.plain else f"${cell}$"
+    else:
+        content = escaped(cell, can_break=True)
+    side = r"\raggedright" if column.side == "l" else r"\raggedleft"
+    return rf"\parbox[t]{{{column.width:.0f}pt}}{{{side} {content}\strut}}"
 
 
 def _rows(block: Block) -> list[tuple[Any, ...]]:
     return list(text_rows(block, lambda value: value, lambda value: value))
 
 
-def _columns(sample: Table, cells: _Cells, digits: int, input_digits: int) -> list[_Column]:
+def _columns(sample: Table, mark: Mark, digits: int, input_digits: int) -> list[_Column]:
     """Each as wide as its cells ask for."""
     rows = [row for compute in sample.blocks for row in _rows(compute())]
     columns = []
     for place, name in enumerate(sample.columns):
-        values, kept = [row[place] for row in rows], input_digits if name == "x" else digits
-        first = next((value for value in values if value is not None), None)
-        side = "l" if is_text(first) and not isinstance(first, Rounded) else "r"
-        width = max([_header_width(name, cells), *(cells.width(value, kept) for value in values)])
+        kept = input_digits if name == "x" else digits  # neighbouring inputs must stay distinct
+        cells = [_cell(row[place], kept, mark) for row in rows]
+        side = "r" if any(isinstance(cell, Rounded) for cell in cells) else "l"
+        width = max([_header_width(mark(name)), *map(_width, cells)])
         columns.append(_Column(place, name, side, kept, math.ceil(width)))
     return columns
 
 
-def _header_width(name: str, cells: _Cells) -> float:
-    whole = cells.width(name, 0)
-    if whole <= _SHORT_HEADER or "$" in name:
+def _header_width(header: str) -> float:
+    whole = text_width(header)
+    if whole <= _SHORT_HEADER or OPEN in header:
         return min(whole, _PAGE / 3)
-    longest_word = max(cells.width(word, 0) for word in re.split(r"(?<=[ _])", name))
+    longest_word = max(map(text_width, re.split(r"(?<=[ _])", header)))
     return min(max(longest_word, whole / 2), _PAGE / 3)
 
 
@@ -168,41 +155,41 @@ def _parts(columns: list[_Column]) -> list[list[_Column]]:
     return parts
 
 
-def _fewest_parts(sample: Table, cells: _Cells, digits: Sequence[int]) -> list[list[_Column]]:
+def _fewest_parts(sample: Table, mark: Mark, digits: Sequence[int]) -> list[list[_Column]]:
     layouts = []
     for choice in digits:
-        columns = _columns(sample, cells, choice, digits[0])
+        columns = _columns(sample, mark, choice, digits[0])
         layouts += [_parts(columns), _parts([column._replace(gap=_TIGHT_GAP) for column in columns])]
         if min(map(len, layouts)) == 1:
             break
     return min(layouts, key=len)
 
 
-def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Callable[[str], str]) -> None:
+def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Mark) -> None:
     """A table that is too wide loses digits, and then goes on in parts below itself. No column is lost.
 
     Args:
         digits: the significant digits to choose from, the most first.
-        mark: a function from `maths.marker`.
     """
-    cells, sample = _Cells(mark), first_rows(table, MEASURED_ROWS)
-    parts = _fewest_parts(sample, cells, digits)
+    sample = first_rows(table, MEASURED_ROWS)
+    parts = _fewest_parts(sample, mark, digits)
     if sample.rows == table.rows:
         table = sample  # which is computed already
     if len(parts) == 1:
-        _write_part(table, parts[0], cells, out)
+        _write_part(table, parts[0], mark, out)
         return
     out.write(b"\\begin{tabular}{@{}l@{}}\n")
     for place, columns in enumerate(parts):
         if place:
             out.write(b"\\\\ \\noalign{\\medskip}\n")
-        _write_part(table, columns, cells, out)
+        _write_part(table, columns, mark, out)
     out.write(b"\\end{tabular}\n")
 
 
-def _write_part(table: Table, columns: list[_Column], cells: _Cells, out: IO[bytes]) -> None:
+def _write_part(table: Table, columns: list[_Column], mark: Mark, out: IO[bytes]) -> None:
     def line(values: Sequence[Any]) -> str:
-        return " & ".join(cells.latex(values[column.place], column) for column in columns) + " \\\\\n"
+        cells = (_latex(_cell(values[column.place], column.digits, mark), column) for column in columns)
+        return " & ".join(cells) + " \\\\\n"
 
     sides = "".join(column.side for column in columns)
     if columns[0].gap == _TIGHT_GAP:
