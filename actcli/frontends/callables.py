@@ -3,17 +3,20 @@
 from collections.abc import Collection
 
 from actcli.errors import Error, excerpt
-from actcli.frontends.formula.form import Lowered
+from actcli.frontends.formula.reading import Reading
 
 
 class Unread:
+    """A callable, which is read once it is known which parameters will be set."""
+
     def __init__(self, code: object, label: str) -> None:
         self.code, self.label = code, label
 
-    def lower(self, given: Collection[str]) -> Lowered:
+    def readings(self, given: Collection[str]) -> list[tuple[str, Reading]]:
+        """Each with the part of the callable that it is of, such as "channel=3", or "" for all of it."""
         from actcli.frontends.python.live import read
 
-        return read(self.code, given)
+        return [("", read(self.code, given))]
 
 
 def from_callable(code: object) -> Unread:

@@ -1,18 +1,39 @@
-"""What the frameworks' functions and layers mean, where that is not just what their name means here.
+"""What the frameworks' functions and layers mean, by their full names. Any other name is refused.
 
-A row is `names(signature)` and a formula. An argument named `inplace` or `out` overwrites, and one that the
-formula does not use changes no value. A layer's formula is in x.
-tests/benchmarks/frameworks.py checks the rows against the frameworks.
+To add a spelling, add one row under its module, in FUNCTIONS or LAYERS:
+
+    "leaky_relu(features, alpha=0.2)": "leaky_relu(features, alpha)"
+
+On the left are the framework's names for it, with its signature. On the right is its meaning in the formula
+language, which may also call another row by its full name. A layer's formula is in x.
+
+- An argument named `inplace` or `out` overwrites. One that the formula does not use changes no value.
+- A function under "torch" is also a method, and has a form in place: x.relu() and x.relu_().
+- Under --dtype a row rounds once, however many steps its formula has.
+
+tests/frontends/test_frameworks.py checks PyTorch's rows against PyTorch, and tests/benchmarks/frameworks.py
+checks those of every framework that is installed.
 """
 
-from functools import cache
+import re
+from collections.abc import Collection
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-# These take one argument and mean the same in every framework that has them.
-PLAIN = """exp expm1 exp2 log log1p log2 log10 sqrt rsqrt square sin cos tan asin acos atan sinh cosh tanh
-asinh acosh atanh erf erfc logit abs sign floor ceil round trunc relu relu6 relu2 selu silu mish
-sigmoid log_sigmoid softplus softsign tanhshrink hardtanh hardsigmoid hardswish sparse_plus sparse_sigmoid
-log1mexp"""
+
+def _same(names: str, operand: str = "x") -> dict[str, str]:
+    """Rows for functions of one argument, which mean what their names mean in the formula language."""
+    return {f"{name}({operand}, *, out=None)": f"{name}({operand})" for name in names.split()}
+
+
+_ELEMENTARY = "exp expm1 log log1p sqrt sin cos tan sinh cosh tanh floor ceil"
+_INVERSES = "asin acos atan asinh acosh atanh"
+_ARC_INVERSES = "arcsin arccos arctan arcsinh arccosh arctanh"
+_MORE_ELEMENTARY = "exp2 log2 log10 trunc"
+_SIGNS_AND_SQUARE = "abs sign round square"
+_ACTIVATIONS = "relu relu6 selu sigmoid silu swish softplus tanh"
+_AS_IN_NUMPY = f"{_ELEMENTARY} {_MORE_ELEMENTARY} {_INVERSES} {_ARC_INVERSES} {_SIGNS_AND_SQUARE} absolute"
+_AS_IN_JAX = f"{_ACTIVATIONS} hard_sigmoid hard_silu hard_swish log_sigmoid mish sparse_plus"
 
 _ARITHMETIC = {
     "add(x, y)": "x + y",
@@ -37,11 +58,20 @@ _ARITHMETIC = {
     "where(condition, x, y)": "where(condition, x, y)",
     "maximum(x, y)": "max(x, y)",
     "minimum(x, y)": "min(x, y)",
-    "stop_gradient(x)": "x.detach()",
 }
-_NUMPY = _ARITHMETIC | {
-    "maximum fmax(x1, x2, out=None)": "max(x1, x2)",
-    "minimum fmin(x1, x2, out=None)": "min(x1, x2)",
+_AS_IN_C = {
+    "fmod(x, y)": "x - y*trunc(x/y)",
+    "copysign(x, y)": "-abs(x) if y < 0 else abs(x)",
+    "hypot(x, y)": "sqrt(x**2 + y**2)",
+}
+_CBRT = {"cbrt(x)": "sign(x)*abs(x)**(1/3)"}
+_SINC = {"sinc(x)": "1 if x == 0 else sin(pi*x)/(pi*x)"}
+_NUMPY = _ARITHMETIC | _AS_IN_C | _CBRT | _SINC | _same(f"{_AS_IN_NUMPY} fabs") | {
+    "maximum(x1, x2, out=None)": "max(x1, x2)",
+    "minimum(x1, x2, out=None)": "min(x1, x2)",
+    # These drop a NaN, which no formula does. So never_nan refuses an operand that may be one.
+    "fmax(x1, x2, out=None)": "max(never_nan(x1), never_nan(x2))",
+    "fmin(x1, x2, out=None)": "min(never_nan(x1), never_nan(x2))",
     "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None)": (
         "clip(a, min if a_min is None else a_min, max if a_max is None else a_max)"
     ),
@@ -49,22 +79,17 @@ _NUMPY = _ARITHMETIC | {
     "rint around(x)": "round(x)",
     "fix(x)": "trunc(x)",
     "signbit(x)": "x < 0",
-    "fmod(x, y)": "x - y*trunc(x/y)",
-    "copysign(x, y)": "-abs(x) if y < 0 else abs(x)",
-    "hypot(x, y)": "sqrt(x**2 + y**2)",
-    "cbrt(x)": "sign(x)*abs(x)**(1/3)",
-    "sinc(x)": "1 if x == 0 else sin(pi*x)/(pi*x)",
-}
-_SPECIAL = {"ndtr(x)": "normal_cdf(x)", "log_ndtr(x)": "log(normal_cdf(x))", "log_expit(x)": "log_sigmoid(x)"}
+}  # fmt: skip
+_SPECIAL = _same("erf erfc expit logit") | {"ndtr(x)": "normal_cdf(x)", "log_ndtr(x)": "log(normal_cdf(x))"}
 _TORCH_GELU = "{{'none': gelu, 'tanh': gelu_tanh}}[approximate]({})"
 _GELU = "gelu_tanh({0}) if approximate else gelu({0})"
 _KERAS_RELU = (
     "(relu(x) if max_value is None else clip(relu(x), 0, max_value)) if threshold == 0 and slope == 0 else "
-    "(x if max_value is None else clip(x, None, max_value)) if x > threshold else "
+    "(x if max_value is None else clip(x, 0, max_value)) if x > threshold else "
     "slope*(x - threshold) if x < threshold or threshold == 0 and max_value is None else 0"
 )
 _TF_SELU = {"selu(x)": "1.0507009873554804934*(x if x >= 0 else 1.6732632423543772848*expm1(x))"}
-_KERAS = _TF_SELU | {
+_KERAS = _same(f"{_AS_IN_JAX} softsign tanh_shrink") | _TF_SELU | {
     "sparse_sigmoid(x)": "0 if x <= -1 else (x + 1)/2 if x < 1 else 1",
     "leaky_relu(x, negative_slope=0.2)": "leaky_relu(x, negative_slope)",
     "elu(x, alpha=1.0)": "elu(x, alpha)",
@@ -78,7 +103,7 @@ _KERAS = _TF_SELU | {
     "log_softmax(x, axis=-1)": "log_softmax(x, axis=axis)",
     "sparsemax(x, axis=-1)": "sparsemax(x, axis=axis)",
     "glu(x, axis=-1)": "glu(x, axis=axis)",
-}
+}  # fmt: skip
 _FIRST_ON_A_TIE = {
     "maximum(x, y, name=None)": "x if x >= y else y",
     "minimum(x, y, name=None)": "x if x <= y else y",
@@ -90,13 +115,13 @@ FUNCTIONS: dict[str, dict[str, str]] = {
             "{'none': gelu, 'tanh': gelu_tanh, False: gelu, True: gelu_tanh}[approximate](x)"
         ),
     },
-    "math": {
+    "math": _AS_IN_C | _CBRT | _same(f"{_ELEMENTARY} {_MORE_ELEMENTARY} {_INVERSES} erf erfc fabs") | {
         "log(x, base=None)": "log(x) if base is None else log(x)/log(base)",
         "pow(x, y)": "x**y",
-        **{row: _NUMPY[row] for row in ("fmod(x, y)", "copysign(x, y)", "hypot(x, y)", "cbrt(x)")},
     },
     "numpy": _NUMPY,
-    "scipy.special": _SPECIAL | {
+    "scipy.special": _SPECIAL | _same("exp2 expm1 log1p round softplus") | {
+        "log_expit(x)": "log_sigmoid(x)",
         "softmax(x, axis=None)": "softmax(x, axis=axis)",
         "log_softmax(x, axis=None)": "log_softmax(x, axis=axis)",
     },
@@ -104,7 +129,8 @@ FUNCTIONS: dict[str, dict[str, str]] = {
         "cdf(x, loc=0, scale=1)": "normal_cdf((x - loc)/scale)",
         "pdf(x, loc=0, scale=1)": "normal_pdf((x - loc)/scale)/scale",
     },
-    "torch": _ARITHMETIC | _SPECIAL | {
+    "torch": _ARITHMETIC | _SPECIAL | _AS_IN_C | _SINC | {
+        **_same(f"{_AS_IN_NUMPY} rsqrt erf erfc expit relu selu sigmoid", "input"),
         "equal": "",  # torch's compares whole arrays
         "add(input, other, *, alpha=None, out=None)": "input + (other if alpha is None else alpha*other)",
         "sub subtract(input, other, *, alpha=None, out=None)": (
@@ -135,10 +161,11 @@ FUNCTIONS: dict[str, dict[str, str]] = {
         "hardshrink(input, lambd=0.5)": "hardshrink(input, lambd)",
         "softmax(input, dim=None)": "softmax(input, axis=1 if dim is None else dim)",
         "log_softmax(input, dim=None)": "log_softmax(input, axis=1 if dim is None else dim)",
-        **{row: _NUMPY[row] for row in ("fmod(x, y)", "copysign(x, y)", "hypot(x, y)", "sinc(x)")},
         "signbit(input)": "input < 0",
     },
+    "torch.Tensor": {"where(self, condition, other)": "where(condition, self, other)"},
     "torch.nn.functional": {
+        **_same("sigmoid logsigmoid softsign tanh tanhshrink", "input"),
         **{
             f"{name}(input, inplace=False)": f"{name}(input)"
             for name in ("relu", "relu6", "selu", "silu", "mish", "hardsigmoid", "hardswish")
@@ -164,15 +191,15 @@ FUNCTIONS: dict[str, dict[str, str]] = {
     },
     "jax.numpy": _NUMPY | {
         "abs absolute fabs(x)": "x if x >= 0 else -x",
-        "fmax(x1, x2)": "x1 if x1 > x2 else x2",
-        "fmin(x1, x2)": "x1 if x1 < x2 else x2",
+        "fmax(x1, x2)": "x1 if never_nan(x1) > never_nan(x2) else x2",
+        "fmin(x1, x2)": "x1 if never_nan(x1) < never_nan(x2) else x2",
         "copysign(x, y)": "(-1 if y < 0 else 1)*jax.numpy.abs(x)",
         "clip(arr, min=None, max=None, *, a_min=None, a_max=None)": (
             "jax.numpy._clip(arr, a_min if min is None else min, a_max if max is None else max)"
         ),
         "_clip(x, lo, hi)": "(lambda y: y if hi is None else min(y, hi))(x if lo is None else max(x, lo))",
     },
-    "jax.lax": _ARITHMETIC | {
+    "jax.lax": _ARITHMETIC | _same(f"{_ELEMENTARY} {_INVERSES} exp2 erf erfc logistic rsqrt sign square") | {
         "abs(x)": "x if x >= 0 else -x",
         "max(x, y)": "max(x, y)",
         "min(x, y)": "min(x, y)",
@@ -186,7 +213,7 @@ FUNCTIONS: dict[str, dict[str, str]] = {
     },
     "jax.scipy.special": _SPECIAL,
     "jax.numpy.util": {"ensure_arraylike(name, x)": "x", "promote_args_inexact(name, x)": "[x]"},
-    "jax.nn": {
+    "jax.nn": _same(f"{_AS_IN_JAX} log1mexp soft_sign sparse_sigmoid") | {
         "identity(x)": "x",
         "leaky_relu(x, negative_slope=0.01)": "x if x >= 0 else negative_slope*x",
         "elu(x, alpha=1.0)": "elu(x, alpha)",
@@ -199,6 +226,8 @@ FUNCTIONS: dict[str, dict[str, str]] = {
         "glu(x, axis=-1)": "glu(x, axis=axis)",
     },
     "tensorflow": _ARITHMETIC | _FIRST_ON_A_TIE | _TF_SELU | {
+        **_same(f"{_ELEMENTARY} {_INVERSES} {_SIGNS_AND_SQUARE} erf erfc rsqrt sigmoid log_sigmoid"),
+        **_same("relu relu6 softplus softsign", "features"),
         "identity(input)": "input",
         "clip_by_value(t, clip_value_min, clip_value_max)": "clip(t, clip_value_min, clip_value_max)",
         "scalar_mul(scalar, x)": "scalar*x",
@@ -216,18 +245,20 @@ FUNCTIONS: dict[str, dict[str, str]] = {
     },
     "keras.activations": _KERAS | {
         "linear(x)": "x",
+        "exponential(x)": "exp(x)",
         "relu(x, negative_slope=0.0, max_value=None, threshold=0.0, *, alpha=None)": (
             "keras._relu(x, negative_slope if alpha is None else alpha, max_value, threshold)"
         ),
         "gelu(x, approximate=False)": _GELU.format("x"),
     },
     "keras": {"_relu(x, slope, max_value, threshold)": _KERAS_RELU},
-    "keras.ops": _ARITHMETIC | _KERAS | _FIRST_ON_A_TIE | {
+    "keras.ops": _ARITHMETIC | _same(f"{_AS_IN_NUMPY} erf erfc fabs rsqrt") | _KERAS | _FIRST_ON_A_TIE | {
         "gelu(x, approximate=True)": _GELU.format("x"),
         "clip(x, x_min, x_max)": "clip(x, x_min, x_max)",
         "heaviside(x1, x2)": "heaviside(x1, x2)",
     },
     "keras.backend": _ARITHMETIC | _FIRST_ON_A_TIE | {
+        **_same(f"{_SIGNS_AND_SQUARE} exp log sin cos tanh sigmoid softplus softsign"),
         "relu(x, alpha=0.0, max_value=None, threshold=0.0)": "keras._relu(x, alpha, max_value, threshold)",
         "elu(x, alpha=1.0)": "elu(x, alpha)",
         "hard_sigmoid(x)": "clip(0.2*x + 0.5, 0, 1)",
@@ -242,13 +273,15 @@ FUNCTIONS: dict[str, dict[str, str]] = {
         "softmax(x, axis=-1)": "softmax(x, axis=axis)",
     },
     "mlx.core": _ARITHMETIC | {
+        **_same(f"{_ELEMENTARY} {_ARC_INVERSES} {_INVERSES} {_SIGNS_AND_SQUARE}"),
+        **_same("erf log2 log10 rsqrt sigmoid trunc"),
         "maximum(a, b)": "a if a > b else b",
         "minimum(a, b)": "a if a < b else b",
         "clip(a, a_min, a_max)": "(lambda y: y if a_max is None else mlx.core.minimum(y, a_max))"
         "(a if a_min is None else mlx.core.maximum(a, a_min))",
         "softmax(a, axis=None, precise=False)": "softmax(a, axis=axis)",
     },
-    "mlx.nn": {
+    "mlx.nn": _same("relu relu2 relu6 sigmoid silu softplus softsign tanh hardswish log_sigmoid mish") | {
         "leaky_relu(x, negative_slope=0.01)": "x if x >= negative_slope*x else negative_slope*x",
         "elu(x, alpha=1.0)": "elu(x, alpha)",
         "celu(x, alpha=1.0)": "celu(x, alpha)",
@@ -265,6 +298,32 @@ FUNCTIONS: dict[str, dict[str, str]] = {
         "log_softmax(x, axis=-1)": "log_softmax(x, axis=axis)",
         "glu(x, axis=-1)": "glu(x, axis=axis)",
     },
+    "triton.language": _same("abs ceil cos erf exp exp2 floor log log2 rsqrt sigmoid sin sqrt") | {
+        "add(x, y)": "x + y",
+        "sub(x, y)": "x - y",
+        "mul(x, y)": "x*y",
+        "fdiv div_rn(x, y, ieee_rounding=False)": "x/y",
+        "fma(x, y, z)": "x*y + z",
+        "sqrt_rn(x)": "sqrt(x)",
+        "maximum(x, y)": "max(never_nan(x), never_nan(y))",
+        "minimum(x, y)": "min(never_nan(x), never_nan(y))",
+        "clamp(x, min, max)": "clip(never_nan(x), min, max)",
+        "where(condition, x, y)": "where(condition, x, y)",
+        "softmax(x, dim=0)": "softmax(x, axis=0 if dim is None else dim)",
+        "constexpr(value)": "value",
+    },
+    "triton.language.extra.libdevice": _AS_IN_C | _CBRT | {
+        **_same(f"{_ELEMENTARY} {_MORE_ELEMENTARY} {_INVERSES} abs erf erfc rsqrt"),
+        "pow fast_powf(x, y)": "x**y",
+        "div_rn fast_dividef(x, y)": "x/y",
+        "fma(x, y, z)": "x*y + z",
+        "fast_expf(x)": "exp(x)",
+        "fast_logf(x)": "log(x)",
+        "fast_tanhf(x)": "tanh(x)",
+        "normcdf(x)": "normal_cdf(x)",
+        "rint nearbyint(x)": "round(x)",
+        "round(x)": "trunc(x + sign(x)/2)",
+    },
 }  # fmt: skip
 
 LAYERS: dict[str, dict[str, str]] = {
@@ -278,6 +337,7 @@ LAYERS: dict[str, dict[str, str]] = {
             for name in ("Sigmoid", "LogSigmoid", "Tanh", "Softsign", "Tanhshrink")
         },
         "Identity()": "x",
+        "Dropout Dropout1d Dropout2d Dropout3d AlphaDropout(p=0.5, inplace=False)": "x",
         "LeakyReLU(negative_slope=0.01, inplace=False)": "leaky_relu(x, negative_slope)",
         "PReLU(num_parameters=1, init=0.25, device=None, dtype=None)": "prelu(x, init)",
         "RReLU(lower=1/8, upper=1/3, inplace=False)": "rrelu(x, lower, upper)",
@@ -316,7 +376,7 @@ LAYERS: dict[str, dict[str, str]] = {
 SAME_AS = (
     (r"(tensorflow(\.python|\.compat\.v\d)?\.keras|tf_keras|keras\.src|keras_core)\b", "keras"),
     (r"tensorflow(\.compat\.v\d)?(\.math|\.nn)?(?=\.\w+$)", "tensorflow"),
-    (r"keras\.ops\.(nn|numpy|math)\b", "keras.ops"),
+    (r"keras\.(ops|backend)(\.(ops|nn|numpy|math|core|jax|torch|tensorflow))+(?=\.\w+$)", "keras.ops"),
     (r"keras\.activations\.activations\b", "keras.activations"),
     (r"keras\.layers\.(advanced_activations|core|activations?\.\w+)(?=\.\w+$)", "keras.layers"),
     (r"torch\.(special|Tensor)(?=\.\w+$)", "torch"),
@@ -326,13 +386,59 @@ SAME_AS = (
     (r"jax\._src(?=\.(numpy|lax)\.)", "jax"),
     (r"jax\.scipy\.stats\.norm\b", "scipy.stats.norm"),
     (r"(autograd\.numpy|cupy)\b", "numpy"),
+    (r"numpy\.math\b", "math"),
+    (r"triton\.language\.(extra\.(cuda\.|hip\.)?)?libdevice\b", "triton.language.extra.libdevice"),
+    # Before Triton 3, tl.math held all of libdevice.
+    (r"triton\.language\.math(?=\.sqrt_rn$|\.fdiv$)", "triton.language"),
+    (r"triton\.language\.math\b", "triton.language.extra.libdevice"),
+    # PyTorch has no nn.relu. So this nn, whose import was not pasted, is Flax's or MLX's. These agree.
+    (r"torch\.nn(?=\.(relu6?|(log_)?sigmoid|silu|swish|softplus|soft_?sign|tanh|mish)$)", "jax.nn"),
 )
+_AUTOGRAD = {
+    "torch": "PyTorch",
+    "jax": "JAX",
+    "flax": "JAX",
+    "tensorflow": "TensorFlow",
+    "keras": "Keras",
+    "mlx": "MLX",
+}
+_LIBRARIES = {*_AUTOGRAD, "triton", "numpy", "scipy", "math", "functools", "copy"}
+_ALIASES = {  # a module comes before those that hold it
+    "np": "numpy",
+    "F": "torch.nn.functional",
+    "nn": "torch.nn",
+    "jnp": "jax.numpy",
+    "tf": "tensorflow",
+    "K": "keras.backend",
+    "mx": "mlx.core",
+    "libdevice": "triton.language.extra.libdevice",
+    "tl": "triton.language",
+}
+# What a prefix stands for where the import was not pasted.
+PREFIXES = {
+    **{name: name for name in _LIBRARIES - {"copy"}},
+    **_ALIASES,
+    "lax": "jax.lax",
+    "ops": "keras.ops",
+    "layers": "keras.layers",
+    "special": "scipy.special",
+    "functional": "torch.nn.functional",
+    "init": "torch.nn.init",
+    "backend": "keras.backend",
+    "activations": "keras.activations",
+    "initializers": "keras.initializers",
+    "stats": "scipy.stats",
+    "norm": "scipy.stats.norm",
+}
 NOTES = {
     "torch.nn.functional.softplus torch.nn.Softplus": (
         "PyTorch's softplus becomes x where beta*x passes its threshold, 20 by default, and drops a little "
         "there. The bare name softplus is the smooth one."
     ),
     "torch.nn.RReLU": "RReLU is read as in evaluation, with its mean slope.",
+    "torch.nn.Dropout torch.nn.Dropout1d torch.nn.Dropout2d torch.nn.Dropout3d torch.nn.AlphaDropout": (
+        "Dropout is read as in evaluation, where it does nothing."
+    ),
     "keras.activations.hard_sigmoid": "hard_sigmoid is read as in Keras 3, with slope 1/6. Keras 2 had 0.2.",
 }
 
@@ -354,3 +460,43 @@ def rows() -> dict[str, Row]:
                 for name in names.split():
                     found[f"{module}.{name}".lstrip(".")] = Row(signature[:-1], formula, table is LAYERS)
     return {name: row for name, row in found.items() if row.formula}
+
+
+@lru_cache(maxsize=1024)
+def full_name(name: str) -> str:
+    """The name by which the tables know a function: tf.keras.ops.nn.relu is keras.ops.relu."""
+    if name in rows() or "." not in name:
+        return name
+    for path, usual in SAME_AS:
+        if found := re.match(path, name):
+            name = usual + name[found.end() :]
+    return name
+
+
+def root(name: str) -> str:
+    """The library that a name belongs to, such as torch."""
+    return full_name(name).partition(".")[0]
+
+
+def is_known(name: str) -> bool:
+    """Whether the name belongs to one of the libraries that are read."""
+    return root(name) in _LIBRARIES
+
+
+def is_layer(name: str) -> bool:
+    """Whether the full name is that of a layer whose meaning is known."""
+    return rows()[name].is_layer if name in rows() else name.endswith(".Sequential") and is_known(name)
+
+
+def short_name(name: str) -> str:
+    """A full name as people write it, such as F.gelu."""
+    for alias, module in _ALIASES.items():
+        if name.startswith(f"{module}."):
+            return alias + name.removeprefix(module)
+    return name
+
+
+def autograd(libraries: Collection[str]) -> str | None:
+    """The framework that would differentiate code that uses these libraries. A Triton kernel has none."""
+    names = [_AUTOGRAD[library] for library in libraries if library in _AUTOGRAD]
+    return names[0] if names and "triton" not in libraries else None

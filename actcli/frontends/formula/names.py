@@ -3,34 +3,10 @@
 from actcli.formula.primitives import PRIMITIVES
 from actcli.frontends.formula import catalogue
 from actcli.frontends.formula.builtins import BUILTINS, HELPERS, SYNONYMS
+from actcli.frontends.frameworks import PREFIXES
 
 CONSTANTS = ("pi", "e", "inf")
 FUNCTIONS = (*catalogue.NAMES, *PRIMITIVES, *BUILTINS, *HELPERS, *SYNONYMS)
-# What a prefix stands for where the import was not pasted.
-PREFIXES = {
-    **{
-        name: name for name in ("math", "numpy", "scipy", "torch", "jax", "flax", "keras", "functools", "mlx")
-    },
-    "np": "numpy",
-    "F": "torch.nn.functional",
-    "nn": "torch.nn",
-    "jnp": "jax.numpy",
-    "lax": "jax.lax",
-    "tf": "tensorflow",
-    "tensorflow": "tensorflow",
-    "K": "keras.backend",
-    "ops": "keras.ops",
-    "layers": "keras.layers",
-    "special": "scipy.special",
-    "mx": "mlx.core",
-    "functional": "torch.nn.functional",
-    "init": "torch.nn.init",
-    "backend": "keras.backend",
-    "activations": "keras.activations",
-    "initializers": "keras.initializers",
-    "stats": "scipy.stats",
-    "norm": "scipy.stats.norm",
-}
 
 
 def canonical(name: str) -> str | None:

@@ -19,16 +19,24 @@ _SPELLINGS = {
     "float64": "double float_ d",
 }
 _BY_SPELLING = {name: dtype for dtype, names in _SPELLINGS.items() for name in names.split()}
-NAME = re.compile(r"b?float\d*|double|half|u?int\d*|long|short|byte|bool_?")
+# These also name the functions and methods that cast, such as np.float32(x) and x.half().
+NAMES = """float16 bfloat16 float32 float64 half float single double float_
+int int_ int8 uint8 int16 int32 int64 long short byte bool bool_"""
 DEVICE = re.compile(r"device|cpu|cuda.*|mps")
 
 
 def common(*dtypes: str) -> str:
+    """The type of a step on operands of these types."""
     floats = set(dtypes) - {BOOL, INT, REAL}
     if len(floats) > 1 and floats <= {INPUT, *HALVES}:
         raise Error("arrays of different 16-bit types may be combined.", "Cast them to one type.")
     widest = max(dtypes, key=_RANKS.index, default=REAL)
     return AT_LEAST_FLOAT32 if widest == "float32" and INPUT in floats else widest
+
+
+def promoted(dtype: str) -> str:
+    """Beside a float, numpy takes an array of Python's floats or integers as float64."""
+    return "float64" if dtype in (INT, REAL) else dtype
 
 
 def named(path: str) -> str:

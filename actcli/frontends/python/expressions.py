@@ -1,24 +1,29 @@
-"""Python's expressions."""
+"""The value of an expression, and calls of any value."""
 
 import ast
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from types import EllipsisType
 
 from actcli.errors import Error, excerpt
-from actcli.frontends.formula.names import CONSTANTS, FUNCTIONS, PREFIXES
-from actcli.frontends.python.arrays import Keywords
-from actcli.frontends.python.memory import Untracked
-from actcli.frontends.python.operators import Operators
+from actcli.frontends.formula.names import CONSTANTS, FUNCTIONS
+from actcli.frontends.formula.syntax import SIGNS
+from actcli.frontends.frameworks import PREFIXES
+from actcli.frontends.python import arrays, operators, terms
+from actcli.frontends.python.branches import attempt, branch
+from actcli.frontends.python.environment import Environment, PastLimit, Untracked
+from actcli.frontends.python.library import Library
+from actcli.frontends.python.objects import Objects
+from actcli.frontends.python.special import fixed_integer
 from actcli.frontends.python.values import (
-    RECEIVER,
     Class,
     Closure,
     Dotted,
     Instance,
     Items,
+    Keywords,
+    Native,
     Scope,
     Super,
     Tensor,
@@ -26,154 +31,271 @@ from actcli.frontends.python.values import (
     Value,
 )
 
-_NN = {"jax": "flax.linen", "mlx": "mlx.nn"}
-
+_CALL_DEPTH = 30
+_NN = {"jax": "flax.linen", "mlx": "mlx.nn"}  # in code that names only that framework
 _CHANGING = re.compile(r".*[a-z]_|put\w*|place|copyto|fill\w*|sort|shuffle|assign\w*|setattr|exec|\w*dropout")
 
 
-def changes(part: ast.AST) -> bool:
+def last_word(part: ast.AST) -> str:
+    """Of a name, with or without a prefix."""
+    return part.attr if isinstance(part, ast.Attribute) else part.id if isinstance(part, ast.Name) else ""
+
+
+def may_change(part: ast.AST) -> bool:
     """Whether this step, by its look, may do more than give a value."""
     if isinstance(part, ast.Call):
-        has_flag = part.args and any(each.arg in ("out", "inplace") for each in part.keywords)
-        name = getattr(part.func, "attr", None) or getattr(part.func, "id", "")
-        return bool(has_flag or _CHANGING.fullmatch(name))
+        has_flag = part.args and any(keyword.arg in ("out", "inplace") for keyword in part.keywords)
+        return bool(has_flag or _CHANGING.fullmatch(last_word(part.func)))
     is_stored = isinstance(part, ast.Subscript | ast.Attribute) and isinstance(part.ctx, ast.Store)
     return is_stored or isinstance(part, ast.NamedExpr | ast.Yield | ast.YieldFrom | ast.AugAssign)
 
 
-class Expressions(Operators):
-    variable_name: str | None = "x"  # of loose statements; a function's is its argument
+class Evaluator:
+    """Gives an expression's value. What cannot be read is an Unknown, which fails only when it is used.
 
-    def read(self, part: ast.expr, scope: Scope) -> Value:
-        self.spend()
+    Args:
+        run: follows the statements of a function that is called, and gives what they return.
+    """
+
+    def __init__(self, env: Environment, run: Callable[[Sequence[ast.stmt], Scope], Value]) -> None:
+        self._env, self._run = env, run
+        self.library = Library(env, self.evaluate, self.call)
+        self.objects = Objects(env, self.library, self.call)
+        self.variable: str | None = "x"  # of loose statements; a function's is its argument
+        self._depth = 0
+
+    def evaluate(self, part: ast.expr, scope: Scope) -> Value:
+        self._env.spend()
         try:
-            return self._value(part, scope)
+            return _HANDLERS.get(type(part), Evaluator._refuse)(self, part, scope)
         except Error as error:
             error = scope.source.placed(error, part.lineno)
-            if isinstance(error, Untracked) or changes(part):
+            if isinstance(error, Untracked) or may_change(part):
                 raise Untracked(error.cause.marked, error.mend) from None
             return Unknown(error)
 
-    def _value(self, part: ast.expr, scope: Scope) -> Value:
-        match part:
-            case ast.Constant(value=bool() | str() | None as value):
-                return value
-            case ast.Constant(value=int() | float() as value):
-                number = scope.source.number(part)
-                return Tensor(self.constant(int(number) if isinstance(value, int) else number))
-            case ast.Slice(lower=None, upper=None, step=None) | ast.Constant(value=EllipsisType()):
-                return None  # as an index, all of it
-            case ast.Name(id=name):
-                return self.lookup(name, scope, self._undefined)
-            case ast.Attribute(value=ast.Name(id=name), attr=attribute):
-                return self.attribute(self.lookup(name, scope, self._prefix), attribute)
-            case ast.Attribute(value=owner, attr=attribute):
-                return self.attribute(self.read(owner, scope), attribute)
-            case ast.UnaryOp(op=op, operand=operand):
-                return self.unary(op, self.read(operand, scope), scope)
-            case ast.BinOp(left=left, op=op, right=right):
-                return self.binary(op, self.read(left, scope), self.read(right, scope), scope)
-            case ast.BoolOp(op=op, values=values):
-                result = self.read(values[0], scope)
-                for each in values[1:]:
-                    result = self.logical(op, result, partial(self.read, each, scope))
-                return result
-            case ast.Compare(left=left, ops=ops, comparators=others):
-                sides = [self.read(side, scope) for side in (left, *others)]
-                result = True
-                for test in zip(ops, sides, sides[1:]):
-                    result = self.logical(ast.And(), result, partial(self.compare, *test))
-                return result
-            case ast.IfExp(test=test, body=body, orelse=otherwise):
-                if isinstance(truth := self.decided(self.read(test, scope)), bool):
-                    return self.read(body if truth else otherwise, scope)
-                return self.branch(
-                    truth, partial(self.read, body, scope), partial(self.read, otherwise, scope)
-                )
-            case ast.Call():
-                return self._call(part, scope)
-            case ast.Lambda():
-                return self.closure(part, scope)
-            case ast.NamedExpr(target=ast.Name(id=name), value=value) if scope.source.is_code:
-                self.store[scope, name] = result = self.read(value, scope)
-                return result
-            case ast.Tuple(elts=items) | ast.List(elts=items) | ast.Set(elts=items):
-                return Items(tuple(self.read(each, scope) for each in items))
-            case ast.Dict(keys=keys, values=values) if all(isinstance(key, ast.Constant) for key in keys):
-                return {
-                    getattr(key, "value", None): self.read(each, scope) for key, each in zip(keys, values)
-                }
-            case ast.Subscript(value=whole, slice=index):
-                return self.item(self.read(whole, scope), self.read(index, scope))
-            case ast.ListComp(
-                elt=element, generators=[ast.comprehension(target=ast.Name(id=name), iter=whole, ifs=[])]
-            ) if scope.source.is_code and (term := self.term(self.read(whole, scope))).varies:
-                inner = Scope(scope.source, scope)
-                self.store[inner, name] = Tensor(term)
-                return self.listed(self.read(element, inner))
-        raise (Untracked if any(map(changes, ast.walk(part))) else Error)(
-            f"{excerpt(scope.source.piece(part))} has no place in a formula.",
-            "Use numbers, x, arithmetic, comparisons and functions.",
-        )
+    def _refuse(self, part: ast.expr, scope: Scope) -> Value:
+        kind = Untracked if any(map(may_change, ast.walk(part))) else Error
+        cause = f"{excerpt(scope.source.piece(part))} has no place in a formula."
+        raise kind(cause, "Use numbers, x, arithmetic, comparisons and functions.")
 
-    def closure(self, code: ast.FunctionDef | ast.Lambda, scope: Scope) -> Closure:
-        signature = code.args
-        pairs = [
-            *zip(reversed(signature.posonlyargs + signature.args), reversed(signature.defaults)),
-            *zip(signature.kwonlyargs, signature.kw_defaults),
-        ]
-        defaults = {name.arg: self.read(default, scope) for name, default in pairs if default}
-        return Closure(code, scope, defaults, getattr(code, "name", "lambda"))
+    # Names.
 
     def lookup(self, name: str, scope: Scope | None, undefined: Callable[[str], Value]) -> Value:
         while scope:
-            if (scope, name) in self.store:
-                return self.store[scope, name]
+            if (scope, name) in self._env.variables:
+                return self._env.variables[scope, name]
             with suppress(KeyError):
                 if scope.live:
                     return scope.live(name)
             scope = scope.parent
         return undefined(name)
 
-    def _undefined(self, name: str) -> Value:
-        if name == self.variable_name:
-            return self.variable()
-        if name in CONSTANTS:
-            return Tensor(self.constant(name))
-        if name == "self":
-            self.subject = self.subject or Instance(Class("the class", []), is_built=True)
-            return self.subject
-        is_function = name in FUNCTIONS or name in ("float", "int", "bool", "complex")
-        return Dotted(name) if is_function and name not in self.given else self.free(name)
+    def callee(self, part: ast.expr, scope: Scope) -> Value:
+        """What is called or extended. There, a name that nothing defines is no parameter."""
+        return (
+            self.lookup(part.id, scope, Dotted) if isinstance(part, ast.Name) else self.evaluate(part, scope)
+        )
 
-    def _prefix(self, name: str) -> Value:
-        if name == "nn" and self.home in _NN:
-            return Dotted(_NN[self.home])
+    def _name(self, part: ast.Name, scope: Scope) -> Value:
+        return self.lookup(part.id, scope, self._undefined)
+
+    def _undefined(self, name: str) -> Value:
+        if name == self.variable:
+            return self._env.read_x()
+        if name in CONSTANTS:
+            return Tensor(terms.named_constant(name))
+        if name == "self":
+            self.objects.subject = self.objects.subject or Instance(Class("the class", []), is_built=True)
+            return self.objects.subject
+        is_function = name in FUNCTIONS or name in ("float", "int", "bool", "complex")
+        if is_function and name not in self._env.parameters.given:
+            return Dotted(name)
+        return self._env.free_parameter(name)
+
+    def _undefined_prefix(self, name: str) -> Value:
+        if name == "nn" and self._env.home in _NN:
+            return Dotted(_NN[self._env.home])
         return Dotted(PREFIXES[name]) if name in PREFIXES else self._undefined(name)
 
-    def base(self, part: ast.expr, scope: Scope) -> Value:
-        """In this place, a name that nothing defines is no parameter."""
-        return self.lookup(part.id, scope, Dotted) if isinstance(part, ast.Name) else self.read(part, scope)
+    def _attribute(self, part: ast.Attribute, scope: Scope) -> Value:
+        if isinstance(part.value, ast.Name):
+            owner = self.lookup(part.value.id, scope, self._undefined_prefix)
+        else:
+            owner = self.evaluate(part.value, scope)
+        return self.objects.attribute(owner, part.attr)
 
-    def _call(self, call: ast.Call, scope: Scope) -> Value:
-        callee = self.base(call.func, scope)
+    def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
+        match target:
+            case ast.Name(id=name):
+                self._env.variables[scope, name] = value
+            case ast.Attribute(value=owner, attr=name):
+                self.objects.set_attribute(self.evaluate(owner, scope), name, value)
+            case ast.Subscript(value=whole, slice=index):
+                arrays.set_item(self._env, self.evaluate(whole, scope), self.evaluate(index, scope), value)
+            case ast.Tuple(elts=targets) | ast.List(elts=targets):
+                for inner, item in zip(targets, _unpacked(value, targets)):
+                    self.assign(inner.value if isinstance(inner, ast.Starred) else inner, item, scope)
+
+    def _walrus(self, part: ast.NamedExpr, scope: Scope) -> Value:
+        if not scope.source.is_code:
+            return self._refuse(part, scope)
+        value = self.evaluate(part.value, scope)
+        self.assign(part.target, value, scope)
+        return value
+
+    # Literals and containers.
+
+    def _constant(self, part: ast.Constant, scope: Scope) -> Value:
+        if isinstance(part.value, bool | str | None):
+            return part.value
+        if isinstance(part.value, int | float):
+            number = scope.source.number(part)
+            return Tensor(terms.constant(int(number) if isinstance(part.value, int) else number))
+        return None if part.value is ... else self._refuse(part, scope)  # as an index, None is all of it
+
+    def _slice(self, part: ast.Slice, scope: Scope) -> Value:
+        bounds = [
+            bound and fixed_integer(self._env, self.evaluate(bound, scope))
+            for bound in (part.lower, part.upper, part.step)
+        ]
+        if bounds[2] == 0:
+            return self._refuse(part, scope)
+        return None if bounds == [None] * 3 else slice(*bounds)
+
+    def _subscript(self, part: ast.Subscript, scope: Scope) -> Value:
+        return arrays.item(self._env, self.evaluate(part.value, scope), self.evaluate(part.slice, scope))
+
+    def _items(self, part: ast.Tuple | ast.List | ast.Set, scope: Scope) -> Value:
+        return Items(tuple(self._spread(part.elts, scope)))
+
+    def _spread(self, parts: list[ast.expr], scope: Scope) -> list[Value]:
+        """Their values, with each *list written out."""
+        values: list[Value] = []
+        for part in parts:
+            if not isinstance(part, ast.Starred):
+                values.append(self.evaluate(part, scope))
+            elif isinstance(items := self.evaluate(part.value, scope), Items):
+                self._env.spend(len(items.values))
+                values += items.values
+            else:
+                raise Error(f"{excerpt(scope.source.piece(part))} cannot be read.", "Write its items out.")
+        return values
+
+    def _dict(self, part: ast.Dict, scope: Scope) -> Value:
+        keys = [key.value for key in part.keys if isinstance(key, ast.Constant)]
+        if len(keys) < len(part.keys):
+            return self._refuse(part, scope)
+        return {key: self.evaluate(value, scope) for key, value in zip(keys, part.values)}
+
+    def _comprehension(self, part: ast.ListComp | ast.GeneratorExp, scope: Scope) -> Value:
+        """Over a fixed list, or over the elements of an array."""
+        loop, *more = part.generators
+        if more or loop.ifs or not scope.source.is_code:
+            return self._refuse(part, scope)
+        whole, inner = self.evaluate(loop.iter, scope), Scope(scope.source, scope)
+
+        def element(item: Value) -> Value:
+            self.assign(loop.target, item, inner)
+            return self.evaluate(part.elt, inner)
+
+        if isinstance(whole, Items):
+            return Items(tuple(map(element, whole.values)))
+        term = self._env.term(whole)
+        return arrays.as_list(self._env, element(Tensor(term))) if term.varies else self._refuse(part, scope)
+
+    # Operators.
+
+    def _unary(self, part: ast.UnaryOp, scope: Scope) -> Value:
+        return operators.unary(self._env, part.op, self.evaluate(part.operand, scope), scope.source)
+
+    def _binary(self, part: ast.BinOp, scope: Scope) -> Value:
+        chain = [part]  # a long sum is too deep for recursion
+        while isinstance(chain[-1].left, ast.BinOp):
+            chain.append(chain[-1].left)
+        result = self.evaluate(chain[-1].left, scope)
+        for step in reversed(chain):
+            right = self.evaluate(step.right, scope)  # even after a failure, since it may change something
+            outcome = attempt(partial(operators.binary, self._env, step.op, result, right, scope.source))
+            result = (
+                Unknown(scope.source.placed(outcome, step.lineno)) if isinstance(outcome, Error) else outcome
+            )
+        return result
+
+    def _logical(self, part: ast.BoolOp, scope: Scope) -> Value:
+        result = self.evaluate(part.values[0], scope)
+        for operand in part.values[1:]:
+            right = partial(self.evaluate, operand, scope)
+            result = operators.logical(self._env, SIGNS[type(part.op)], result, right)
+        return result
+
+    def _compare(self, part: ast.Compare, scope: Scope) -> Value:
+        sides = [self.evaluate(side, scope) for side in (part.left, *part.comparators)]
+        result: Value = True
+        for op, left, right in zip(part.ops, sides, sides[1:]):
+            test = partial(operators.compare, self._env, op, left, right)
+            result = operators.logical(self._env, "and", result, test)
+        return result
+
+    def _choice(self, part: ast.IfExp, scope: Scope) -> Value:
+        truth = operators.decided(self._env, self.evaluate(part.test, scope))
+        then, otherwise = (partial(self.evaluate, side, scope) for side in (part.body, part.orelse))
+        if isinstance(truth, bool):
+            return then() if truth else otherwise()
+        return branch(self._env, truth, then, otherwise)
+
+    # Functions.
+
+    def closure(self, code: ast.FunctionDef | ast.Lambda, scope: Scope) -> Closure:
+        function = Closure(code, scope, {}, code.name if isinstance(code, ast.FunctionDef) else "lambda")
+        defaults = [
+            *zip(reversed(function.positional), reversed(code.args.defaults)),
+            *zip(function.keyword_only, code.args.kw_defaults),
+        ]
+        function.defaults = {name: self.evaluate(default, scope) for name, default in defaults if default}
+        return function
+
+    def call(self, callee: Value, args: list[Value], keywords: Keywords) -> Value:
+        """Call any value: a function of the code or of a library, a class, or a layer."""
+        self._env.spend()
+        match callee:
+            case Dotted(name):
+                return self.library.call(name, args, keywords)
+            case Native():
+                return callee.call(args, keywords)
+            case Closure():
+                return self._enter(callee, callee.bind(args, keywords))
+            case Class():
+                return self.objects.build(Instance(callee), args, keywords)
+            case Instance():
+                return self.call(self.objects.forward(callee), args, keywords)
+            case Unknown(error):
+                raise error
+        raise Error("something that is no function is called.", "For a product, put * before '('.")
+
+    def _enter(self, function: Closure, arguments: Keywords) -> Value:
+        if self._depth >= _CALL_DEPTH:
+            cause = f"{function.name} is recursive, or its calls are nested more than {_CALL_DEPTH} deep."
+            raise PastLimit(Error(cause, "Write it out."))
+        receiver = arguments[function.positional[0]] if function.positional else None
+        scope = Scope(function.scope.source, function.scope, function.owner, receiver)
+        self._env.variables |= {(scope, name): value for name, value in arguments.items()}
+        self._depth += 1
+        try:
+            body = function.code.body
+            result = self._run(body, scope) if isinstance(body, list) else self.evaluate(body, scope)
+        finally:
+            self._depth -= 1
+        for finish in function.finishers:
+            result = finish(result)
+        return result
+
+    def _call(self, part: ast.Call, scope: Scope) -> Value:
+        callee = self.callee(part.func, scope)
         if callee == Dotted("super"):
-            return self._super(call, scope)
-        args: list[Value] = []
-        keywords: Keywords = {}
-        for each in call.args:
-            value = self.read(each.value if isinstance(each, ast.Starred) else each, scope)
-            if isinstance(each, ast.Starred) and not isinstance(value, Items):
-                raise Error(
-                    f"{excerpt(scope.source.piece(each))} cannot be read.", "Write the arguments out."
-                )
-            args += value.values if isinstance(each, ast.Starred) and isinstance(value, Items) else [value]
-        for keyword in call.keywords:
-            value = self.read(keyword.value, scope)
-            if not keyword.arg and not isinstance(value, dict):
-                raise Error(f"{excerpt(scope.source.piece(keyword.value))} cannot be read.", "Write it out.")
-            keywords |= value if isinstance(value, dict) and not keyword.arg else {str(keyword.arg): value}
-        written = excerpt(scope.source.piece(call.func))
+            return self._super(part, scope)
+        args, keywords = self._spread(part.args, scope), self._keywords(part, scope)
+        written = excerpt(scope.source.piece(part.func))
         if isinstance(callee, Tensor):
             raise Error(
                 f"{written} is no function that is defined here.", "Paste its definition, or put * after it."
@@ -181,21 +303,72 @@ class Expressions(Operators):
         try:
             return self.call(callee, args, keywords)
         except Error as error:
-            prefix = getattr(getattr(call.func, "value", None), "id", None)
-            is_unset = prefix in self.parameters and not (self.parameters[prefix] or prefix in self.given)
-            if is_unset and any(isinstance(each, Tensor) for each in args):
+            if self._has_unknown_prefix(part) and any(isinstance(arg, Tensor) for arg in args):
                 raise Error(f"the prefix of {written} is not known.", "Paste its import too.") from None
-            # A function that was not followed to its end may have changed its arguments. So may numpy's,
-            # which take `out` by position.
-            if not isinstance(callee, Dotted) or (callee.name.startswith("numpy") and args[1:]):
-                for value in args[1:] if isinstance(callee, Dotted) else (*args, *keywords.values()):
-                    self.spoil(value, scope.source.placed(error, call.lineno))
+            for value in _may_have_changed(callee, args, keywords):
+                self._env.invalidate(value, scope.source.placed(error, part.lineno))
             raise
 
-    def _super(self, call: ast.Call, scope: Scope) -> Value:
-        after = self.base(call.args[0], scope) if call.args else None
-        after = after if isinstance(after, Class) else scope.owner
-        instance = self.store.get((scope, RECEIVER))
-        if after and isinstance(instance, Instance) and after in instance.kind.lineage:
-            return Super(instance, after)
+    def _keywords(self, part: ast.Call, scope: Scope) -> Keywords:
+        keywords: Keywords = {}
+        for keyword in part.keywords:
+            value = self.evaluate(keyword.value, scope)
+            if keyword.arg:
+                keywords[keyword.arg] = value
+            elif isinstance(value, dict):
+                keywords |= value
+            else:
+                raise Error(f"{excerpt(scope.source.piece(keyword.value))} cannot be read.", "Write it out.")
+        return keywords
+
+    def _has_unknown_prefix(self, part: ast.Call) -> bool:
+        """In T.tanh(x), T was taken for a parameter."""
+        match part.func:
+            case ast.Attribute(value=ast.Name(id=prefix)):
+                return prefix in self._env.parameters.unset()
+        return False
+
+    def _super(self, part: ast.Call, scope: Scope) -> Value:
+        named = self.callee(part.args[0], scope) if part.args else None
+        after = named if isinstance(named, Class) else scope.owner
+        if after and isinstance(scope.receiver, Instance) and after in scope.receiver.cls.lineage:
+            return Super(scope.receiver, after)
         raise Error("super() stands outside its class.", "Paste the whole class.")
+
+
+def _unpacked(value: Value, targets: list[ast.expr]) -> Sequence[Value]:
+    has_star = any(isinstance(target, ast.Starred) for target in targets)
+    if isinstance(value, Items) and len(value.values) == len(targets) and not has_star:
+        return value.values
+    split = Unknown(Error("an array is split into parts.", "Write it for one element."))
+    return [value if isinstance(value, Unknown) else split] * len(targets)
+
+
+def _may_have_changed(callee: Value, args: list[Value], keywords: Keywords) -> list[Value]:
+    """The arguments that a call may have changed, if it was not followed to its end."""
+    if not isinstance(callee, Dotted):
+        return [*args, *keywords.values()]
+    return args[1:] if callee.name.startswith("numpy") else []  # which takes `out` by position
+
+
+_HANDLERS: dict[type, Callable[..., Value]] = {
+    ast.Name: Evaluator._name,
+    ast.Attribute: Evaluator._attribute,
+    ast.NamedExpr: Evaluator._walrus,
+    ast.Constant: Evaluator._constant,
+    ast.Slice: Evaluator._slice,
+    ast.Subscript: Evaluator._subscript,
+    ast.Tuple: Evaluator._items,
+    ast.List: Evaluator._items,
+    ast.Set: Evaluator._items,
+    ast.Dict: Evaluator._dict,
+    ast.ListComp: Evaluator._comprehension,
+    ast.GeneratorExp: Evaluator._comprehension,
+    ast.UnaryOp: Evaluator._unary,
+    ast.BinOp: Evaluator._binary,
+    ast.BoolOp: Evaluator._logical,
+    ast.Compare: Evaluator._compare,
+    ast.IfExp: Evaluator._choice,
+    ast.Lambda: Evaluator.closure,
+    ast.Call: Evaluator._call,
+}

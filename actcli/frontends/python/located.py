@@ -11,11 +11,12 @@ from actcli.errors import Error
 from actcli.frontends.formula.syntax import Source
 
 Definition = ast.FunctionDef | ast.Lambda
+# The instructions that are the same wherever a function is compiled.
 _TELLING = re.compile(r"LOAD_(?!CLOSURE|SUPER|SPECIAL)|BINARY_OP|COMPARE_OP|UNARY_|STORE_(FAST|DEREF)")
 
 
 def locate(function: FunctionType, sources: dict[str, Source]) -> tuple[Definition, Source]:
-    """`sources` keeps the files and notebook cells that were parsed already."""
+    """Its definition, and the file that holds it. `sources` keeps the files that were parsed already."""
     code = function.__code__
     if code.co_filename not in sources:
         lines = linecache.getlines(code.co_filename, function.__globals__)
@@ -38,7 +39,7 @@ def locate(function: FunctionType, sources: dict[str, Source]) -> tuple[Definiti
 
 
 def _first_line(part: Definition) -> int:
-    return min(each.lineno for each in (part, *getattr(part, "decorator_list", ())))
+    return min(line.lineno for line in (part, *getattr(part, "decorator_list", ())))
 
 
 def _is_source(part: Definition, code: CodeType) -> bool:
@@ -56,21 +57,23 @@ def _is_source(part: Definition, code: CodeType) -> bool:
         found = _inner(compile(ast.Module([statement], []), code.co_filename, "exec", dont_inherit=True))
     except SyntaxError:
         return False
-    return any(_outline(each) == _outline(code) for each in (_inner(found[0]) if uses_super else found))
+    return any(
+        _fingerprint(inner) == _fingerprint(code) for inner in (_inner(found[0]) if uses_super else found)
+    )
 
 
 def _inner(code: CodeType) -> list[CodeType]:
-    return [each for each in code.co_consts if isinstance(each, CodeType)]
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
 
 
-def _outline(code: CodeType) -> list[object]:
+def _fingerprint(code: CodeType) -> list[object]:
     """Its names, numbers and operators in order, whatever scope it was compiled in."""
     found: list[object] = []
     for step in dis.get_instructions(code):
         if _TELLING.match(step.opname) and not (step.opname == "LOAD_CONST" and isinstance(step.argval, str)):
             if isinstance(step.argval, CodeType):
-                found += _outline(step.argval)
+                found += _fingerprint(step.argval)
             else:
                 found += step.argval if isinstance(step.argval, tuple) else [step.argval or step.opname[:5]]
     # Free variables are also loaded to make an inner function, and super() is compiled in several ways.
-    return [each for each in found if not isinstance(each, str) or each not in ("super", "__class__")]
+    return [part for part in found if not isinstance(part, str) or part not in ("super", "__class__")]

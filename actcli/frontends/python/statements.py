@@ -1,295 +1,311 @@
-"""Python's statements."""
+"""Following statements, to what they return."""
 
 import ast
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from actcli.errors import Error, excerpt
-from actcli.frontends.frameworks import rows
-from actcli.frontends.python.expressions import Expressions, changes
-from actcli.frontends.python.library import full_name
-from actcli.frontends.python.loops import APPENDED, ElementLoop, element_loop
-from actcli.frontends.python.memory import Raised
-from actcli.frontends.python.values import (
-    Class,
-    Closure,
-    Dotted,
-    Instance,
-    Items,
-    Scope,
-    Tensor,
-    Term,
-    Unknown,
-    Value,
-)
+from actcli.frontends import frameworks
+from actcli.frontends.python import arrays, decorators, operators, terms
+from actcli.frontends.python.branches import Fork, attempt
+from actcli.frontends.python.environment import Environment, Raised
+from actcli.frontends.python.expressions import Evaluator, last_word, may_change
+from actcli.frontends.python.loops import element_loop
+from actcli.frontends.python.terms import Term
+from actcli.frontends.python.values import Class, Closure, Dotted, Instance, Items, Scope, Unknown, Value
 
-_NO_EFFECT = re.compile(
+_REPORTING = re.compile(
     r"print|warnings\.warn|(self\.)?_*log(ger|ging)?\.\w+|.*\b_?(log_api_usage|check_|assert_)\w*"
 )
-_KINDS = ("staticmethod", "classmethod", "property", "custom_gradient")
-# Decorators that compile, register or document a function, and leave its values alone.
-_PLAIN_DECORATOR = re.compile(
-    r"n?jit|script(_method|_if_tracing)?|compile|function|vectorize|vmap|compact|dataclass|wraps|override|final"
-    r"|custom_(fwd|jvp|vjp)|(weak_)?(module|script\w*)|\w*export|register\w*|use_kernel\w*|add_dispatch_support"
-    r"|typechecked|jaxtyped|beartype|lru_cache|cache|ignore|unused|shape_type_conversion|jit_fuser"
-)
-_PLAIN_CONTEXT = re.compile(r"(name|variable)_scope|errstate|autocast|catch_warnings|record_function")
 _CONSTRUCTS = {ast.For: "a for loop", ast.While: "a while loop", ast.Try: "a try statement"}
 
 
-def _head(part: ast.expr) -> str:
-    """The last word of what a decorator or a context calls."""
-    while isinstance(part, ast.Call):
-        part = part.args[0] if _word(part.func) == "partial" and part.args else part.func
-    return _word(part)
+class _Round(NamedTuple):
+    """The start of one round of a loop that is written out."""
+
+    target: ast.expr
+    item: Value
 
 
-def _word(part: ast.expr) -> str:
-    return getattr(part, "attr", None) or getattr(part, "id", "")
+_Step = ast.stmt | _Round
 
 
-def _leaves(statement: ast.stmt) -> bool:
-    return any(isinstance(part, ast.Return) for part in ast.walk(statement))
+class _Block(NamedTuple):
+    """Statements that are being followed."""
+
+    scope: Scope
+    waiting: list[_Step]  # the next one is last
+    forks: list[Fork]  # the conditions on whose second side the waiting statements stand
+
+    def put_first(self, steps: Sequence[_Step]) -> None:
+        self.waiting.extend(reversed(steps))
 
 
-class Statements(Expressions):
-    def run(self, statements: Sequence[ast.stmt], scope: Scope) -> Value:
-        """The value that they return. After an `if` that may return, the rest is followed on each side."""
-        waiting = list(reversed(statements))
-        while waiting:
-            statement = waiting.pop()
-            try:
-                match statement:
-                    case ast.Return(value=value):
-                        return self.read(value, scope) if value else None
-                    case ast.If(test=test, body=body, orelse=otherwise):
-                        truth = self.decided(self.read(test, scope))
-                        if isinstance(truth, bool):
-                            waiting += reversed(body if truth else otherwise)
-                            continue
-                        rest = waiting[::-1] if (may_return := _leaves(statement)) else []
-                        self.spend(len(rest))
-                        sides = (partial(self.run, side + rest, scope) for side in (body, otherwise))
-                        result = self.branch(truth, *sides)
-                        if may_return:
-                            return result
-                    case ast.With(items=items) if all(self._is_plain(each.context_expr) for each in items):
-                        waiting += reversed(statement.body)
-                    case _:
-                        self._do(statement, scope)
-            except Error as error:
-                raise scope.source.placed(error, statement.lineno) from None
+class Interpreter:
+    """Follows statements. Where a condition is not known yet, it follows both sides and joins them."""
+
+    def __init__(self, env: Environment) -> None:
+        self._env = env
+        self.evaluator = Evaluator(env, self.run)
+        self._evaluate = self.evaluator.evaluate
+
+    def run(self, statements: Sequence[_Step], scope: Scope) -> Value:
+        """The value that they return."""
+        block = _Block(scope, list(reversed(statements)), [])
+        outcome = attempt(partial(self._until_return, block))
+        for fork in reversed(block.forks):
+            outcome = attempt(partial(fork.join, outcome))
+        if isinstance(outcome, Error):
+            raise outcome
+        return outcome
+
+    def _until_return(self, block: _Block) -> Value:
+        while block.waiting:
+            self._env.spend()
+            step = block.waiting.pop()
+            if isinstance(step, _Round):
+                self.evaluator.assign(step.target, step.item, block.scope)
+            elif isinstance(step, ast.Return):
+                return self._evaluate(step.value, block.scope) if step.value else None
+            else:
+                try:
+                    _HANDLERS.get(type(step), Interpreter._refuse)(self, step, block)
+                except Error as error:
+                    raise block.scope.source.placed(error, step.lineno) from None
         return None
 
     def run_module(self, statements: Sequence[ast.stmt], scope: Scope) -> None:
-        """A statement that cannot be followed only spoils the names that it may have changed."""
+        """Of a module or a class. A statement that fails only invalidates the names that it may have set."""
+        env = self._env
         for statement in statements:
-            before = dict(self.store) if isinstance(statement, ast.If) else self.store
-            self.spend(0 if before is self.store else len(before) // 10)
+            before = env.variables
+            if isinstance(statement, ast.If):
+                env.spend(len(before) // 10)
+                before = dict(before)
             try:
                 self.run([statement], scope)
             except Error as error:
-                self.store = before
+                env.variables = before
                 if isinstance(statement, ast.Try):
-                    imports = [
-                        each for each in statement.body if isinstance(each, ast.Import | ast.ImportFrom)
-                    ]
-                    self.run(imports, scope)
-                self._spoil_names(statement, scope, Unknown(error))
+                    self.run(
+                        [part for part in statement.body if isinstance(part, ast.Import | ast.ImportFrom)],
+                        scope,
+                    )
+                for name in self._names_changed_by(statement, scope):
+                    env.variables[scope, name] = Unknown(error)
 
-    def _spoil_names(self, statement: ast.stmt, scope: Scope, unknown: Unknown) -> None:
+    def _names_changed_by(self, statement: ast.stmt, scope: Scope) -> list[str]:
+        names = []
         for part in ast.walk(statement):
             match part:
                 case (
                     ast.Name(id=name, ctx=ast.Store()) | ast.FunctionDef(name=name) | ast.ClassDef(name=name)
                 ):
-                    self.store[scope, name] = unknown
+                    names.append(name)
                 case ast.Attribute(value=ast.Name(id=name)) | ast.Subscript(value=ast.Name(id=name)):
-                    is_set = isinstance(part.ctx, ast.Store) and not isinstance(
-                        self.store.get((scope, name)), Dotted
-                    )
-                    if is_set or isinstance(self.store.get((scope, name)), Items | dict | Instance):
-                        self.store[scope, name] = unknown
+                    value = self._env.variables.get((scope, name))
+                    is_set = isinstance(part.ctx, ast.Store) and not isinstance(value, Dotted)
+                    if is_set or isinstance(value, Items | dict | Instance):
+                        names.append(name)
+        return names
 
-    def _is_plain(self, context: ast.expr) -> bool:
-        """Without gradients, only a constructor means the same."""
-        is_building = self.subject is not None and not self.subject.is_built
-        return bool(_PLAIN_CONTEXT.fullmatch(_head(context))) or (is_building and _head(context) == "no_grad")
+    def _refuse(self, statement: ast.stmt, block: _Block) -> None:
+        raise _unreadable(statement, block.scope)
 
-    def _do(self, statement: ast.stmt, scope: Scope) -> None:
-        self.spend()
-        match statement:
-            case ast.Assign(targets=targets, value=value):
-                result = self.read(value, scope)
-                for target in targets:
-                    self._assign(target, result, scope)
-            case ast.AnnAssign(target=target, value=value):
-                if value:
-                    self._assign(target, self.read(value, scope), scope)
-            case ast.AugAssign():
-                self._update(statement, scope)
-            case ast.Expr(value=value) if not self._only_reports(value, scope):
-                if isinstance(result := self.read(value, scope), Unknown):
-                    raise result.error
-            case ast.Global(names=names) | ast.Nonlocal(names=names):
-                error = Error(f"{excerpt(names[0])} is changed by a function.", "Make it a constant.")
-                outer = scope
-                while outer.parent:
-                    outer = outer.parent
-                    self.store |= {(outer, name): Unknown(error) for name in names}
-                raise error
-            case ast.Import(names=names):
-                for each in names:
-                    name = each.name if each.asname else each.name.partition(".")[0]
-                    self.store[scope, each.asname or name] = Dotted(name)
-            case ast.ImportFrom(module=module, names=names, level=level):
-                self.starred += [str(module) for each in names if each.name == "*"]
-                for each in names:
-                    path = f"{'.' * level}{module or ''}.{each.name}"
-                    is_constant = each.name in ("pi", "e", "inf") and not level
-                    found = self.attribute(Dotted(str(module)), each.name) if is_constant else Dotted(path)
-                    self.store[scope, each.asname or each.name] = found
-            case ast.FunctionDef(name=name):
-                self.store[scope, name] = self._decorated(statement, self.closure(statement, scope), scope)
-            case ast.ClassDef(name=name):
-                self.store[scope, name] = self._decorated(statement, self._class(statement, scope), scope)
-            case ast.Raise():
-                raise Raised(
-                    f"the code refuses this: {excerpt(scope.source.piece(statement))}.", "Change the values."
-                )
-            case ast.Assert(test=test):
-                self._assert(self.decided(self.read(test, scope)), scope.source.piece(test))
-            case ast.For() if (loop := element_loop(statement)) and (term := self._elements(loop, scope)):
-                self._follow_once(loop, term, scope)
-            case ast.Expr() | ast.Pass() | ast.Delete():
-                pass
-            case _:
-                what = _CONSTRUCTS.get(type(statement)) or excerpt(scope.source.piece(statement))
-                raise Error(f"{what} cannot be read.", "Write it with assignments, if and return.")
+    def _pass(self, statement: ast.stmt, block: _Block) -> None:
+        pass
 
-    def _elements(self, loop: ElementLoop, scope: Scope) -> Term | None:
-        """What it goes through, if that has one element for each of x's, and a round sees only its own."""
-        array = self.read(loop.array, scope)
-        term = self.held(array) if isinstance(array, Tensor) else None
-        others = (self.store.get((scope, name)) for name in loop.read_whole)
-        lists = (self.store.get((scope, name)) for name in loop.lists)
-        if any(isinstance(each, Tensor) and self.term(each).varies for each in others):
-            return None
-        if not all(isinstance(each, Items) and not each.values for each in lists):
-            return None
-        return term if isinstance(term, Term) and term.varies and term.layout is None else None
+    # Control flow.
 
-    def _follow_once(self, loop: ElementLoop, term: Term, scope: Scope) -> None:
-        carried = Error("a for loop carries a value beyond one element.", "Write it for one element.")
-        unknown: dict[tuple[object, str], Value] = {
-            (scope, name): Unknown(carried) for name in (*loop.assigned, loop.counter, loop.element) if name
-        }
-        self.store |= unknown
-        if loop.counter:
-            self.store[scope, loop.counter] = None  # as an index, all of it
-        if loop.element:
-            self.store[scope, loop.element] = Tensor(term._replace(is_array=False))
-        before, filled = dict(self.changed), [self.store.get((scope, name)) for name in loop.filled]
-        self.run(loop.body, scope)
-        changed = (each for each, now in self.changed.items() if now is not before.get(each))
-        if any(each not in filled and isinstance(self.held(each), Term) for each in changed):
-            raise carried
-        for name in loop.lists:
-            self.spoil(self.store[scope, name], carried)
-            self.store[scope, name] = self.listed(self.store[scope, APPENDED])
-        self.store |= unknown
+    def _if(self, statement: ast.If, block: _Block) -> None:
+        truth = operators.decided(self._env, self._evaluate(statement.test, block.scope))
+        if isinstance(truth, bool):
+            block.put_first(statement.body if truth else statement.orelse)
+        elif block.waiting and not any(isinstance(part, ast.Return) for part in ast.walk(statement)):
+            fork = Fork(self._env, truth, partial(self.run, statement.body, block.scope))
+            fork.join(attempt(partial(self.run, statement.orelse, block.scope)))
+        else:  # it may return, so the rest of the block is followed on each side
+            rest = [] if isinstance(statement.body[-1], ast.Return) else block.waiting[::-1]
+            self._env.spend(len(rest))
+            block.forks.append(
+                Fork(self._env, truth, partial(self.run, [*statement.body, *rest], block.scope))
+            )
+            block.put_first(statement.orelse)
+
+    def _for(self, statement: ast.For, block: _Block) -> None:
+        """A loop over x's elements is followed once. One of fixed length is written out."""
+        env, scope = self._env, block.scope
+        loop = element_loop(statement)
+        whole = self._evaluate(loop.array if loop else statement.iter, scope)
+        if loop and loop.fits(env, scope, whole):
+            loop.follow(env, scope, whole, self.run)
+            return
+        if loop and loop.array is not statement.iter:
+            whole = self._evaluate(statement.iter, scope)
+        if not isinstance(whole, Items):
+            raise _unreadable(statement, scope)
+        env.spend(len(whole.values) * len(statement.body))
+        block.put_first(statement.orelse)
+        for item in reversed(whole.values):
+            block.put_first([_Round(statement.target, item), *statement.body])
+
+    def _with(self, statement: ast.With, block: _Block) -> None:
+        if not all(decorators.keeps_values(item.context_expr) for item in statement.items):
+            raise _unreadable(statement, block.scope)
+        subject = self.evaluator.objects.subject
+        for item in statement.items:
+            word = last_word(decorators.called(item.context_expr))
+            if word in decorators.WITHOUT_GRADIENT and (not subject or subject.is_built):
+                self.evaluator.library.note_use("torch")
+                self._env.findings.unseen_backward.append(word)
+        block.put_first(statement.body)
+
+    def _raise(self, statement: ast.Raise, block: _Block) -> None:
+        written = excerpt(block.scope.source.piece(statement))
+        raise Raised(f"the code refuses this: {written}.", "Change the values.")
+
+    def _assert(self, statement: ast.Assert, block: _Block) -> None:
+        env = self._env
+        truth = operators.decided(env, self._evaluate(statement.test, block.scope))
+        if truth is True or isinstance(truth, Unknown):
+            return
+        written = excerpt(block.scope.source.piece(statement.test))
+        env.path.append(terms.logical_not(truth or terms.constant(False)))
+        try:
+            env.rule_out(Raised(f"the code needs {written}.", "Change the values, or take it out."))
+        finally:
+            env.path.pop()
+
+    # Assignments.
+
+    def _assign(self, statement: ast.Assign | ast.AnnAssign, block: _Block) -> None:
+        if statement.value:
+            value = self._evaluate(statement.value, block.scope)
+            for target in statement.targets if isinstance(statement, ast.Assign) else [statement.target]:
+                self.evaluator.assign(target, value, block.scope)
+
+    def _update(self, statement: ast.AugAssign, block: _Block) -> None:
+        """x += 1 changes a torch array, but makes a new one in JAX. So the old one must not be read."""
+        env, scope, source = self._env, block.scope, block.scope.source
+        old = self._evaluate(statement.target, scope)
+        new = operators.binary(env, statement.op, old, self._evaluate(statement.value, scope), source)
+        held = env.held(old)
+        if isinstance(held, Term) and held.is_array and not isinstance(statement.target, ast.Subscript):
+            written = excerpt(source.piece(statement))
+            doubt = Error(f"{written} may change an array that is read again.", "Write it as a = a + b.")
+            arrays.in_place(env, old, Unknown(source.placed(doubt, statement.lineno)))
+        self.evaluator.assign(statement.target, new, scope)
+
+    def _global(self, statement: ast.Global | ast.Nonlocal, block: _Block) -> None:
+        error = Error(f"{excerpt(statement.names[0])} is changed by a function.", "Make it a constant.")
+        outer = block.scope.parent
+        while outer:
+            self._env.variables |= {(outer, name): Unknown(error) for name in statement.names}
+            outer = outer.parent
+        raise error
+
+    def _expression(self, statement: ast.Expr, block: _Block) -> None:
+        if not self._only_reports(statement.value, block.scope):
+            result = self._evaluate(statement.value, block.scope)
+            if isinstance(result, Unknown):
+                raise result.error
 
     def _only_reports(self, part: ast.expr, scope: Scope) -> bool:
         """Whether a statement that is only this expression can be passed over."""
         parts = list(ast.walk(part))
         if not isinstance(part, ast.Call):
-            return not any(isinstance(each, ast.Call) or changes(each) for each in parts)
-        if not _NO_EFFECT.fullmatch(scope.source.piece(part.func)):
+            return not any(isinstance(inner, ast.Call) or may_change(inner) for inner in parts)
+        if not _REPORTING.fullmatch(scope.source.piece(part.func)):
             return False
-        if isinstance(callee := self.lookup(_word(part.func), scope, Dotted), Closure):
+        if isinstance(callee := self.evaluator.lookup(last_word(part.func), scope, Dotted), Closure):
             parts += ast.walk(callee.code)
-        self.spend(len(parts))
-        return not any(map(changes, parts))
+        self._env.spend(len(parts))
+        return not any(map(may_change, parts))
 
-    def _assert(self, truth: bool | Term | Unknown, written: str) -> None:
-        if truth is True or isinstance(truth, Unknown):
-            return
-        self.path.append(self.negation(truth or self.term(False)))
-        try:
-            self.require(Raised(f"the code needs {excerpt(written)}.", "Change the values, or take it out."))
-        finally:
-            self.path.pop()
+    # Imports and definitions.
 
-    def _assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
-        match target:
-            case ast.Name(id=name):
-                self.store[scope, name] = value
-            case ast.Attribute(value=owner, attr=name):
-                self.set_attribute(self.read(owner, scope), name, value)
-            case ast.Subscript(value=whole, slice=index):
-                self.set_item(self.read(whole, scope), self.read(index, scope), value)
-            case ast.Tuple(elts=targets) | ast.List(elts=targets):
-                if not isinstance(value, Items) or len(value.values) != len(targets):
-                    split = Unknown(Error("an array is split into parts.", "Write it for one element."))
-                    value = Items((value if isinstance(value, Unknown) else split,) * len(targets))
-                for each, item in zip(targets, value.values):
-                    self._assign(each.value if isinstance(each, ast.Starred) else each, item, scope)
+    def _import(self, statement: ast.Import, block: _Block) -> None:
+        for alias in statement.names:
+            name = alias.name if alias.asname else alias.name.partition(".")[0]
+            self._env.variables[block.scope, alias.asname or name] = Dotted(name)
 
-    def _update(self, statement: ast.AugAssign, scope: Scope) -> None:
-        """x += 1 changes a torch array, but makes a new one in JAX. So the old one must not be read."""
-        old = self.read(statement.target, scope)
-        new = self.binary(statement.op, old, self.read(statement.value, scope), scope)
-        if (
-            isinstance(old, Tensor)
-            and self.term(old).is_array
-            and not isinstance(statement.target, ast.Subscript)
-        ):
-            written = excerpt(scope.source.piece(statement))
-            doubt = Error(f"{written} may change an array that is read again.", "Write it as a = a + b.")
-            self.in_place(old, Unknown(scope.source.placed(doubt, statement.lineno)))
-        self._assign(statement.target, new, scope)
+    def _import_from(self, statement: ast.ImportFrom, block: _Block) -> None:
+        module = Dotted("." * statement.level + (statement.module or ""))
+        for alias in statement.names:
+            if alias.name == "*":
+                self.evaluator.library.starred.append(module.name)
+            else:
+                value = self.evaluator.objects.attribute(module, alias.name)
+                self._env.variables[block.scope, alias.asname or alias.name] = value
+
+    def _define(self, statement: ast.FunctionDef | ast.ClassDef, block: _Block) -> None:
+        scope = block.scope
+        value: Value
+        if isinstance(statement, ast.FunctionDef):
+            value = self.evaluator.closure(statement, scope)
+        else:
+            value = self._class(statement, scope)
+        for decorator in reversed(statement.decorator_list):
+            if not isinstance(value, Unknown):
+                value = decorators.decorated(self._env, self.evaluator, decorator, value, scope)
+        self._env.variables[scope, statement.name] = value
 
     def _class(self, definition: ast.ClassDef, scope: Scope) -> Class:
-        made = Class(definition.name, [self.base(each, scope) for each in definition.bases])
-        inner = Scope(scope.source, scope)
-        self.run_module(definition.body, inner)
-        for (holder, name), value in list(self.store.items()):
-            if holder is inner:
-                self.store[made, name] = self.store.pop((holder, name))
-                if isinstance(value, Closure) and value.scope is inner:
-                    value.owner = made
-        self.spend(len(self.store) // 10 + len(made.lineage))
-        functions = [each for each in definition.body if isinstance(each, ast.FunctionDef)]
-        made.methods += [each.name for each in functions if len(each.args.args) > 1]
-        made.setters += [each.name for each in functions if "setter" in map(_head, each.decorator_list)]
-        is_layer = any(isinstance(each, Dotted) and full_name(each.name) in rows() for each in made.bases[:1])
-        if is_layer and "forward" not in made.methods and self.has(made, "forward"):
-            raise Error(f"two bases of {made.name} have a forward.", "Keep one of them.")
-        made.fields += [_word(each.target) for each in definition.body if isinstance(each, ast.AnnAssign)]
-        return made
+        env = self._env
+        cls = Class(definition.name, [self.evaluator.callee(base, scope) for base in definition.bases])
+        body = Scope(scope.source, scope)
+        self.run_module(definition.body, body)
+        env.spend(len(env.variables) // 10 + len(cls.lineage))
+        for name in [name for holder, name in env.variables if holder is body]:
+            member = env.variables[cls, name] = env.variables.pop((body, name))
+            if isinstance(member, Closure) and member.scope is body:
+                member.owner = cls
+        _list_members(cls, definition)
+        self._check_one_forward(cls)
+        return cls
 
-    def _is_numpys(self, decorator: ast.expr, scope: Scope) -> bool:
-        """numpy's vectorize may change the type of the results. Those of numba and JAX do not."""
-        names = (each for each in ast.walk(decorator) if isinstance(each, ast.Name | ast.Attribute))
-        return _head(decorator) == "vectorize" and any(
-            self.read(each, scope) == Dotted("numpy.vectorize")
-            for each in names
-            if _word(each) == "vectorize"
-        )
+    def _check_one_forward(self, cls: Class) -> None:
+        """A framework's layer is no part of the lineage, so its place in that order is not known."""
+        match cls.bases:
+            case [Dotted(name), *_] if frameworks.full_name(name) in frameworks.rows():
+                if "forward" not in cls.methods and self.evaluator.objects.find(cls, "forward"):
+                    raise Error(f"two bases of {cls.name} have a forward.", "Keep one of them.")
 
-    def _decorated(self, definition: ast.FunctionDef | ast.ClassDef, value: Value, scope: Scope) -> Value:
-        for decorator in reversed(definition.decorator_list):
-            head = _head(decorator)
-            if isinstance(self.store.get((scope, head)), Closure) or self._is_numpys(decorator, scope):
-                value = self.call(self.read(decorator, scope), [value], {})
-            elif head in _KINDS and isinstance(value, Closure):
-                value.kind = head
-            elif not _PLAIN_DECORATOR.fullmatch(head):
-                cause = f"the decorator {excerpt(scope.source.piece(decorator))} is not known."
-                return Unknown(Error(cause, "Take it off, if it changes no value."))
-            if re.fullmatch("custom_(gradient|jvp|vjp)", head) and isinstance(value, Closure):
-                value.note = (
-                    f"the slopes are those of {definition.name}'s values. Its own gradient is not read."
-                )
-        return value
+
+def _unreadable(statement: ast.stmt, scope: Scope) -> Error:
+    what = _CONSTRUCTS.get(type(statement)) or excerpt(scope.source.piece(statement))
+    return Error(f"{what} cannot be read.", "Write it with assignments, if and return.")
+
+
+def _list_members(cls: Class, definition: ast.ClassDef) -> None:
+    for statement in definition.body:
+        if isinstance(statement, ast.AnnAssign):
+            cls.fields.append(last_word(statement.target))
+        elif isinstance(statement, ast.FunctionDef):
+            if len(statement.args.args) > 1:
+                cls.methods.append(statement.name)
+            if "setter" in map(last_word, statement.decorator_list):
+                cls.setters.append(statement.name)
+
+
+_HANDLERS: dict[type, Callable[..., None]] = {
+    ast.Pass: Interpreter._pass,
+    ast.Delete: Interpreter._pass,
+    ast.If: Interpreter._if,
+    ast.For: Interpreter._for,
+    ast.With: Interpreter._with,
+    ast.Raise: Interpreter._raise,
+    ast.Assert: Interpreter._assert,
+    ast.Assign: Interpreter._assign,
+    ast.AnnAssign: Interpreter._assign,
+    ast.AugAssign: Interpreter._update,
+    ast.Global: Interpreter._global,
+    ast.Nonlocal: Interpreter._global,
+    ast.Expr: Interpreter._expression,
+    ast.Import: Interpreter._import,
+    ast.ImportFrom: Interpreter._import_from,
+    ast.FunctionDef: Interpreter._define,
+    ast.ClassDef: Interpreter._define,
+}

@@ -4,46 +4,18 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import NamedTuple
 
 from actcli.errors import Error
 from actcli.frontends.formula.syntax import Source
-from actcli.frontends.python.dtypes import BOOL, INT, REAL
-
-# Stored beside the code's own names, which cannot start with a space.
-BASE_LAYER = " base"  # of an instance: the framework's layer that its class extends
-RECEIVER = " first"  # of a scope: the first argument, which super() needs
-
-
-class Term(NamedTuple):
-    """A number, in the lowered form."""
-
-    expr: ast.expr
-    varies: bool = False
-    is_array: bool = False  # and so may be changed in place
-    dtype: str = REAL
-    layout: object = None  # the mask or shape it was taken through; only like layouts pair up one to one
-    is_mixed: bool = False  # on Python's numbers it may be an int, though not always, as max(0, x) is
-
-    @property
-    def is_truth(self) -> bool:
-        return self.dtype == BOOL
-
-    @property
-    def is_float(self) -> bool:
-        return not self.is_mixed and self.dtype not in (BOOL, INT)
-
-    def one_of(self, *choices: Term) -> Term:
-        """As Python's `if`, `or` and `max` give it: with the type of whichever they pick."""
-        types = {REAL if each.is_float else each.dtype for each in choices}
-        return self._replace(is_mixed=len(types) > 1 or any(each.is_mixed for each in choices))
+from actcli.frontends.python.terms import Term
 
 
 @dataclass(eq=False)
 class Tensor:
-    """One object of the code. A change in place shows under all of its names."""
+    """One array or number of the code. The environment knows what it holds after changes in place."""
 
     initial: Term | Unknown
     sharing: list[Tensor] = field(default_factory=list)  # those that may share its memory
@@ -57,36 +29,68 @@ class Unknown(NamedTuple):
 
 
 class Dotted(NamedTuple):
-    """Something imported, by its full name. A function of the formula language has no dot."""
+    """Something imported, by its full name. A built-in or a function of the formula language has no dot."""
 
     name: str
 
 
-Lookup = Callable[[str], "Value"]  # raises KeyError
+Lookup = Callable[[str], "Value"]  # finds a name in a live object, or raises KeyError
 
 
 @dataclass(eq=False)
 class Scope:
+    """A module, or one call of a function. The environment holds its variables."""
+
     source: Source
     parent: Scope | None = None
     owner: Class | None = None  # whose method is running
+    receiver: Value = None  # the first argument, which super() needs
     live: Lookup | None = None
 
 
 @dataclass(eq=False)
 class Closure:
+    """A function that the code defines."""
+
     code: ast.FunctionDef | ast.Lambda
     scope: Scope
-    defaults: dict[str, Value]
+    defaults: Keywords
     name: str
-    kind: str = "method"  # or staticmethod, classmethod, property, custom_gradient
-    note: str = ""  # for the user, if it is called
-    finish: Callable[[Value], Value] | None = None  # what a wrapper does to its result
+    kind: str = "method"  # or staticmethod, classmethod, property
+    finishers: tuple[Callable[[Value], Value], ...] = ()  # what its wrappers do to its result
     owner: Class | None = None
+
+    @property
+    def positional(self) -> list[str]:
+        return [arg.arg for arg in self.code.args.posonlyargs + self.code.args.args]
+
+    @property
+    def keyword_only(self) -> list[str]:
+        return [arg.arg for arg in self.code.args.kwonlyargs]
+
+    def bind(self, args: list[Value], keywords: Keywords) -> Keywords:
+        """The value of each of its arguments in a call."""
+        positional, rest, spare_name = self.positional, self.code.args.vararg, self.code.args.kwarg
+        names = positional + self.keyword_only
+        by_position = dict(zip(positional, args))
+        spare = dict(keywords)
+        by_name = {name: spare.pop(name) for name in names if name in spare}
+        values = self.defaults | by_position | by_name
+        has_too_many = (len(args) > len(positional) and not rest) or (spare and not spare_name)
+        if has_too_many or len(values) < len(names) or by_position.keys() & by_name.keys():
+            takes = ", ".join(names) or "none"
+            raise Error(f"{self.name} was given the wrong arguments.", f"It takes {takes}.")
+        if rest:
+            values[rest.arg] = Items(tuple(args[len(positional) :]))
+        if spare_name:
+            values[spare_name.arg] = spare
+        return values
 
 
 @dataclass(eq=False)
 class Class:
+    """A class that the code defines. The environment holds its members."""
+
     name: str
     bases: list[Value]
     fields: list[str] = field(default_factory=list)  # annotated, as in a dataclass or a Flax module
@@ -95,19 +99,21 @@ class Class:
     setters: list[str] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        """Members are looked up in this order, in which a shared base comes after all that extend it."""
-        inherited = [each for base in self.bases if isinstance(base, Class) for each in base.lineage]
+        """Members are looked up in `lineage`, in which a shared base comes after all that extend it."""
+        inherited = [cls for base in self.bases if isinstance(base, Class) for cls in base.lineage]
         self.lineage: list[Class] = [self, *reversed(dict.fromkeys(reversed(inherited)))]
 
     def imported_bases(self) -> list[str]:
-        return [base.name for each in self.lineage for base in each.bases if isinstance(base, Dotted)]
+        return [base.name for cls in self.lineage for base in cls.bases if isinstance(base, Dotted)]
 
 
 @dataclass(eq=False)
 class Instance:
-    kind: Class
+    """An object of one of the code's classes. The environment holds its attributes."""
+
+    cls: Class
     live: Lookup | None = None
-    is_built: bool = False
+    is_built: bool = False  # its constructor has finished
 
 
 class Super(NamedTuple):
@@ -118,39 +124,32 @@ class Super(NamedTuple):
 class Native(NamedTuple):
     """A callable that the reader makes itself: a bound method, a partial, a framework's layer."""
 
-    call: Callable[[list[Value], dict[str, Value]], Value]
+    call: Callable[[list[Value], Keywords], Value]
     attributes: Mapping[str, Value] = MappingProxyType({})
 
 
-class Reduced(NamedTuple):
-    """A sum or a maximum of many elements, or the indices of those that are true."""
+class Indices(NamedTuple):
+    """The places at which a condition holds, as np.where(condition) gives them."""
 
-    kind: str
-    term: Term
-    axis: Value
-    refusal: Error  # of any use but in a softmax, or as an index
+    condition: Term
 
 
 @dataclass(eq=False)
 class Items:
-    """A tuple or a list."""
+    """A tuple, a list, or an array of different constants."""
 
     values: tuple[Value, ...]
+    names: tuple[str, ...] = ()  # of a named tuple's items
 
 
-Value = (
-    Tensor
-    | Unknown
-    | Dotted
-    | Closure
-    | Class
-    | Instance
-    | Super
-    | Native
-    | Reduced
-    | Items
-    | dict
-    | str
-    | bool
-    | None
-)
+_Callable = Dotted | Closure | Class | Instance | Native
+Value = Tensor | Unknown | _Callable | Super | Indices | Items | dict | slice | str | bool | None
+Keywords = dict[str, Value]
+Invoke = Callable[[Value, list[Value], Keywords], Value]  # calls any value with these arguments
+
+
+def finished_by(finish: Callable[[Value], Value], function: Value, invoke: Invoke) -> Value:
+    """The function, with `finish` applied to its results."""
+    if isinstance(function, Closure):  # it stays one, so that its arguments can still be parameters
+        return replace(function, finishers=(*function.finishers, finish))
+    return Native(lambda args, keywords: finish(invoke(function, args, keywords)))

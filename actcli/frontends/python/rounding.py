@@ -1,0 +1,71 @@
+"""Which steps IEEE 754 settles, and which are rounded as a library sees fit."""
+
+from collections.abc import Collection
+from fractions import Fraction
+
+from actcli.formula.tree import Node, nodes
+from actcli.frontends import frameworks
+from actcli.frontends.formula import builder
+from actcli.frontends.python.terms import Term
+
+_ARITHMETIC = ("add", "mul", "div")
+# These only pick one of their operands, or give a whole number.
+_EXACT_CALLS = """abs sign min max clip where heaviside floor ceil round trunc identity
+relu relu6 hardtanh hardshrink"""
+_FEWEST_DIGITS = 8  # bfloat16's, in bits
+
+
+def as_library_call(name: str, result: Term, operands: list[Node]) -> Term:
+    """The result of a library's function: rounded once, and credited to the library unless it is exact."""
+    steps = _rounding_steps(result.node, operands)
+    is_one_step = steps == [result.node] and builder.called(result.node) != "logaddexp"
+    if steps and not is_one_step:
+        result = result._replace(node=builder.one_step(result.node, *operands, format=result.format))
+    is_basic = is_one_step and (result.node.op in _ARITHMETIC or builder.called(result.node) == "square")
+    is_exact = (not steps or is_basic) and frameworks.root(name) != "math"  # which works in float64
+    return result if is_exact or "." not in name else result.computed_by(frameworks.short_name(name))
+
+
+def _rounding_steps(result: Node, operands: Collection[Node]) -> list[Node]:
+    """Those on the way from the operands to the result."""
+    seen, waiting, steps = set(operands), [result], []
+    while waiting:
+        step = waiting.pop()
+        if step.varies and step not in seen:
+            seen.add(step)
+            waiting += step.args
+            is_inexact_call = step.op == "named" and builder.called(step) not in _EXACT_CALLS.split()
+            if is_inexact_call or step.op in (*_ARITHMETIC, "pow"):
+                steps.append(step)
+    return steps
+
+
+def operators_of_libraries(tree: Node, libraries: Collection[str]) -> list[str]:
+    """The names of the operators in the tree that these libraries do not round as a formula would."""
+    steps = [step for step in nodes(tree) if step.varies]
+    found = []
+    if libraries and any(step.op == "pow" and _number(step.args[1]) != 2 for step in steps):
+        found.append("**")
+    arithmetic = [step for step in steps if step.op in _ARITHMETIC]
+    if "triton" in libraries and arithmetic:
+        found.append("Triton's arithmetic")  # it fuses products into sums, and divides approximately
+    elif (framework := frameworks.autograd(libraries)) and any(map(_has_loose_constant, arithmetic)):
+        found.append(f"{framework}'s arithmetic with constants")
+    return found
+
+
+def _number(tree: Node) -> Fraction | None:
+    return builder.literal(tree.args[0] if builder.called(tree) == builder.ONE_STEP else tree)
+
+
+def _has_loose_constant(step: Node) -> bool:
+    """PyTorch keeps the 0.1 of 0.1*x in float32 when x is narrower, and takes 3/x as 3*(1/x)."""
+    for operand in step.args:
+        if operand.varies:
+            continue
+        number = _number(operand)
+        if number is None or number.denominator.bit_count() > 1:
+            return True
+        if number.numerator.bit_length() > (1 if step.op == "div" else _FEWEST_DIGITS):
+            return number.numerator.bit_count() > 1
+    return False

@@ -1,0 +1,142 @@
+"""Calls of the functions and layers in the frameworks' table, by evaluating their rows' formulas."""
+
+import ast
+from collections.abc import Callable
+from functools import lru_cache, partial
+from typing import cast
+
+from actcli.errors import Error
+from actcli.formula.tree import Node, expand, nodes
+from actcli.frontends import frameworks
+from actcli.frontends.formula import builder
+from actcli.frontends.formula.binding import Binder
+from actcli.frontends.formula.reading import Reading
+from actcli.frontends.formula.syntax import Source
+from actcli.frontends.python import language, rounding, terms
+from actcli.frontends.python.dtypes import REAL, promoted
+from actcli.frontends.python.environment import Environment
+from actcli.frontends.python.terms import Term
+from actcli.frontends.python.values import Closure, Dotted, Keywords, Native, Scope, Tensor, Unknown, Value
+
+_IGNORED_KEYWORDS = ("name", "trainable")  # TensorFlow and Keras take these everywhere
+_PARTLY_DEFINED = "log log1p log2 log10 logit log1mexp sqrt rsqrt asin acos acosh atanh pow"
+
+
+@lru_cache(maxsize=512)
+def _source(row: frameworks.Row) -> Source:
+    return Source(f"lambda {row.signature}: {row.formula}")
+
+
+class Rows:
+    """A row is read as a lambda, by the same evaluator as the user's code."""
+
+    def __init__(self, env: Environment, evaluate: Callable[[ast.expr, Scope], Value]) -> None:
+        self._env, self._evaluate = env, evaluate
+
+    def call(self, name: str, args: list[Value], keywords: Keywords) -> Value:
+        """Apply the function of that full name, or make the layer."""
+        env = self._env
+        env.findings.notes += [note for names, note in frameworks.NOTES.items() if name in names.split()]
+        keywords = {key: value for key, value in keywords.items() if key not in _IGNORED_KEYWORDS}
+        if frameworks.rows()[name].is_layer:
+            return self._layer(name, args, keywords)
+        row = self.signature(name)
+        operand = next(iter(row.positional), None)
+        if env.is_formula and operand and not args and operand not in keywords:
+            args = [env.read_x()]
+        values = row.bind(args, keywords)
+        return self._apply(row, values.get(operand or ""), values)
+
+    def signature(self, name: str) -> Closure:
+        """The row as a function. In a formula, a setting may replace any of its numeric defaults."""
+        source = _source(frameworks.rows()[name])
+        scope = Scope(source, live=partial(self._lookup, {}))
+        row = cast(Closure, self._evaluate(cast(ast.Expr, source.body[0]).value, scope))
+        row.name = name
+        for key, default in row.defaults.items():
+            if self._env.is_formula and key in self._env.parameters.given and isinstance(default, Tensor):
+                row.defaults[key] = Tensor(Term(builder.left_out(key, self._env.term(default).node)))
+        return row
+
+    def _layer(self, name: str, args: list[Value], keywords: Keywords) -> Value:
+        if any(map(self._env.varies, args)):
+            if not self._env.is_formula or len(args) > 1:
+                raise Error(f"{name} is a layer, and is made before it is called.", f"Write {name}()(x).")
+            return cast(Native, self._layer(name, [], keywords)).call(args, {})
+        row = self.signature(name)
+        values = row.bind(args, keywords)
+
+        def forward(inputs: list[Value], named: Keywords) -> Value:
+            if len(inputs) != 1 or named:
+                raise Error(f"{name} takes one input.", "Give it x alone.")
+            return self._apply(row, inputs[0], values | {"x": inputs[0]})
+
+        return Native(forward, values | ({"weight": values["init"]} if "init" in values else {}))
+
+    def _lookup(self, arguments: Keywords, name: str) -> Value:
+        """What a name means in a row's formula."""
+        if name in arguments:
+            return arguments[name]
+        if frameworks.is_known(name):
+            return Dotted(name)
+        if name == "pi":
+            return Tensor(terms.named_constant(name))
+        return Native(self._never_nan if name == "never_nan" else partial(language.call, self._env, name))
+
+    def _apply(self, row: Closure, operand: Value, values: Keywords) -> Value:
+        return language.overwriting(self._env, partial(self._result, row), operand, values)
+
+    def _result(self, row: Closure, arguments: Keywords) -> Value:
+        env, findings = self._env, self._env.findings
+        before = findings.takes_numbers, findings.skips_branches
+        scope = Scope(row.scope.source, live=partial(self._lookup, arguments))
+        result = self._evaluate(cast(ast.Lambda, row.code).body, scope)
+        findings.takes_numbers, findings.skips_branches = before  # a row's `if` is elementwise
+        if isinstance(result, Unknown):
+            raise result.error
+        if not isinstance(result, Tensor):
+            return result
+        if result in arguments.values():
+            return env.view(env.term(result), result)
+        # A row that is only a part of others, or that runs the user's own function, is no step itself.
+        if "._" in row.name or any(isinstance(value, Closure | Native) for value in arguments.values()):
+            return result
+        operands = [held for held in map(env.held, arguments.values()) if isinstance(held, Term)]
+        return Tensor(self._as_one_step(row.name, env.term(result), operands))
+
+    def _as_one_step(self, name: str, result: Term, operands: list[Term]) -> Term:
+        if frameworks.root(name) in ("numpy", "scipy"):
+            if any(operand.is_float for operand in operands):
+                result = result._replace(may_be_int=False)  # numpy takes the widest type
+            if self._env.is_numpy and result.dtype == REAL:
+                result = result._replace(dtype=promoted(REAL))
+        if not result.varies:
+            return terms.worked_out(result)
+        return rounding.as_library_call(name, result, [term.node for term in operands if term.varies])
+
+    def _never_nan(self, args: list[Value], _: Keywords) -> Value:
+        """In the row of a function that drops a NaN, as fmax does."""
+        tree = self._env.term(args[0]).node
+        if any(map(_is_partly_defined, nodes(tree))) and not _is_defined_everywhere(tree):
+            cause = "a maximum or minimum that drops a NaN is given what may be one."
+            raise Error(cause, "Write it with where, and a condition on x.")
+        return args[0]
+
+
+def _is_partly_defined(step: Node) -> bool:
+    if step.op == "pow":
+        exponent = builder.literal(step.args[1])
+        return step.args[0].varies and (exponent is None or exponent.denominator != 1)
+    return step.varies and builder.called(step) in _PARTLY_DEFINED.split()
+
+
+def _is_defined_everywhere(tree: Node) -> bool:
+    """True is a proof. What has parameters is not tried."""
+    from actcli.formula.rigorous.balls import working_precision
+    from actcli.formula.rigorous.intervals import WHOLE_LINE, surely_defined
+
+    if any(part.op in ("parameter", "sum", "max") for part in nodes(tree)):
+        return False
+    bound = expand(Binder(Reading(tree), {}, exact=True).whole())
+    with working_precision(64):
+        return surely_defined(bound, WHOLE_LINE)
