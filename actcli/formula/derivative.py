@@ -49,8 +49,13 @@ def slope(tree: Node, order: int = 1, wrt: Node = X) -> Node:
     """
     result = tree
     for _ in range(order):
-        result = _differentiate(result, wrt, _true_rule)
+        result = true_derivative(result, wrt)
     return fold("add", result, fold("mul", ZERO, tree)) if order else tree
+
+
+def true_derivative(tree: Node, wrt: Node = X) -> Node:
+    """`slope`, but where the tree has no value this may have one that means nothing."""
+    return _differentiate(tree, wrt, _true_rule)
 
 
 def _differentiate(tree: Node, wrt: Node, rule: Rule) -> Node:

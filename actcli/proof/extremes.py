@@ -1,18 +1,19 @@
-"""What a survey shows besides the verdict: the range, the range of the slope, and the kinks."""
+"""The range of a function and of its slope, from the partition that its verdict was proved on."""
 
 import math
 from typing import NamedTuple
 
-from actcli.formula.derivative import derivative
+from actcli.formula.derivative import derivative, slope, true_derivative
+from actcli.formula.rigorous.branches import pruned
 from actcli.formula.tree import Node
 from actcli.proof.bounds.audit import audited
 from actcli.proof.bounds.parts import Region
 from actcli.proof.bounds.search import Search
 from actcli.proof.budget import Budget
-from actcli.proof.points import Point, sign_at
-from actcli.proof.survey import Survey, one_sided
+from actcli.proof.points import span
+from actcli.proof.survey import Survey
 
-BUDGET = 2.0  # for the survey, and again for the four extremes together
+BUDGET = 2.0  # for the verdict, and again for the four extremes together
 
 
 class Extreme(NamedTuple):
@@ -22,40 +23,42 @@ class Extreme(NamedTuple):
     proved: bool
 
 
-def extremes(tree: Node, found: Survey, order: int) -> tuple[Extreme, Extreme]:
-    """The infimum and supremum of the function, or of its slope between the seams."""
-
-    def greatest(sign: int) -> Extreme:
-        def subject(branch: Node) -> Node:
-            return sign * (derivative(branch) if order else branch)
-
-        def part(lo: Point, hi: Point, branch: Node | None, is_monotonic: bool = False) -> Region:
-            if branch is None:
-                return Region(lo, hi, subject(tree), "rough")
-            return Region(lo, hi, subject(branch), "monotonic" if is_monotonic else "smooth")
-
-        parts = [part(s.lo, s.hi, s.tree, not order and s.direction is not None) for s in found.stretches]
-        parts += [part(s.point, s.point, s.tree) for s in found.seams if s.point.finite and not order]
-        bound = Search(Budget(BUDGET / 4)).run(lambda: parts)
-        bound = audited(bound, subject(tree), found.seams[0].point.lo, found.seams[-1].point.hi)
-        return Extreme(sign * bound.value + 0.0 if bound.where else math.nan, bound.proved)
-
-    return greatest(-1), greatest(1)
+def regions(tree: Node, partition: Survey) -> list[Region]:
+    """The partition of the whole line as open intervals and the points between them, from left to right."""
+    found = []
+    for interval, end in zip(partition.stretches, partition.seams[1:]):
+        if interval.tree is None:
+            found.append(Region(interval.lo, interval.hi, tree, "rough"))
+        else:
+            part = Region(interval.lo, interval.hi, interval.tree, "smooth")
+            found.append(part if interval.direction is None else part._replace(kind="monotonic"))
+        found.append(Region(end.point, end.point, end.tree or tree, "smooth" if end.tree else "rough"))
+    return found[:-1]
 
 
-def kinks(found: Survey) -> tuple[list[float], bool]:
-    """The points with no derivative, and whether they are proved to be all."""
-    places, complete = [], all(stretch.tree for stretch in found.stretches)
-    for left, seam, right in zip(found.stretches, found.seams[1:], found.stretches[1:]):
-        if left.tree and right.tree and not (left.tree is seam.tree is right.tree):
-            bent = seam.into or seam.out or _bend(left.tree, right.tree, seam.point)
-            complete &= bent is not None and None not in (seam.into, seam.out)
-            places += [float(seam.point)] if bent else []
-    return places, complete
+def value_range(tree: Node, parts: list[Region]) -> tuple[Extreme, Extreme]:
+    """The infimum and the supremum. `parts` are the tree's `regions`."""
+    return _extreme(-1, tree, parts, with_points=True), _extreme(1, tree, parts, with_points=True)
 
 
-def _bend(left: Node, right: Node, point: Point) -> int | None:
-    before, after = one_sided(derivative(left), point, -1), one_sided(derivative(right), point, 1)
-    if isinstance(before, Node) and isinstance(after, Node):
-        return sign_at(after - before, point)
-    return 1 if math.inf in (abs(each) for each in (before, after) if isinstance(each, float)) else None
+def slope_range(tree: Node, parts: list[Region]) -> tuple[Extreme, Extreme]:
+    """The infimum and the supremum of the slope. The convention at a kink is no slope.
+
+    Lemma (Darboux): a derivative at a breakpoint lies within the range of the slopes beside it.
+    """
+    whole = true_derivative(tree)
+    slopes = [
+        part._replace(tree=pruned(slope(tree), span(part.lo, part.hi)))
+        if part.kind == "rough"
+        else part._replace(tree=derivative(part.tree), kind="smooth")
+        for part in parts
+        if not part.is_point
+    ]
+    return _extreme(-1, whole, slopes, with_points=False), _extreme(1, whole, slopes, with_points=False)
+
+
+def _extreme(sign: int, tree: Node, parts: list[Region], with_points: bool) -> Extreme:
+    search = Search(Budget(BUDGET / 4), at_breakpoint=lambda point: point if with_points else None)
+    bound = search.run(lambda: [part._replace(tree=sign * part.tree) for part in parts])
+    bound = audited(bound, sign * tree, -math.inf, math.inf)
+    return Extreme(sign * bound.value + 0.0 if bound.where else math.nan, bound.proved)

@@ -8,6 +8,8 @@ from actcli.results.checks import Check
 
 
 class Shape(NamedTuple):
+    """The limits at -inf and inf, the ranges of the values and slopes, and the points with no derivative."""
+
     limit_left: float
     limit_right: float
     min: float = math.nan
@@ -19,7 +21,7 @@ class Shape(NamedTuple):
 
 
 class Signal(NamedTuple):
-    """For z ~ N(0, 1). These come from quadrature, and are never proved."""
+    """What the function does to z ~ N(0, 1). These come from quadrature, and are never proved."""
 
     mean: float = math.nan
     gain: float = math.nan
@@ -32,15 +34,27 @@ class Signal(NamedTuple):
         return abs(self.variance_slope) <= 1 + 1e-10
 
 
+class PyTorchGain(NamedTuple):
+    """`torch.nn.init.calculate_gain(name)` gives this value."""
+
+    name: str
+    value: float
+
+
 class Analysis(NamedTuple):
+    """All that is computed of an elementwise function."""
+
     check: Check
     derivative: str
     shape: Shape
     signal: Signal
     unproved: Sequence[str]  # the fields of the shape that have no proof
+    pytorch_gain: PyTorchGain | None = None  # only where it differs from the signal's
 
 
 class Description(NamedTuple):
+    """What `describe` reports: how a function is named and written, and what was computed of it."""
+
     function: str
     formula: str
     aliases: Sequence[str]

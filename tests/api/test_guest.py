@@ -110,3 +110,31 @@ def test_the_deepest_formula_needs_no_more_stack():
 def test_importing_loads_nothing_heavy():
     script = "import sys, actcli; print({'numpy', 'click', 'typing', 'flint'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-S", "-c", script], text=True) == "set()\n"
+
+
+FORKING = """
+import os, signal, threading, actcli
+from actcli.formula.rigorous.balls import working_precision
+
+inside, forked = threading.Event(), threading.Event()
+
+def prove():
+    with working_precision():
+        inside.set()
+        forked.wait()
+
+threading.Thread(target=prove).start()
+inside.wait()
+if os.fork():
+    forked.set()
+    os.wait()
+else:
+    signal.alarm(30)
+    print(actcli.check_monotonic("tanh").verdict, flush=True)
+    os._exit(0)
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="there is no fork")
+def test_a_fork_while_another_thread_is_proving():
+    assert subprocess.check_output([sys.executable, "-c", FORKING], text=True) == "increasing\n"

@@ -4,6 +4,7 @@ import mpmath as mp
 import pytest
 
 import actcli
+from actcli.compute.describe import properties
 from actcli.frontends.formula.catalogue import ROWS
 from tests import reference
 
@@ -52,6 +53,8 @@ def test_figures(run, formula, expected):
         ("relu2", []),
         ("softsign", []),
         ("step", [0]),
+        ("floor(x)+relu(x-floor(x))", []),
+        ("x+clip(floor(x-100),0,3)", [101, 102, 103]),
         ("abs(x*x-2)", [-(2**0.5), 2**0.5]),
     ],
 )
@@ -108,11 +111,47 @@ def test_the_whole_catalogue(run):
         ("x>45", {"gain": float(mp.ncdf(-45) ** -0.5)}),
         ("exp(x*x/4.01)", {"gain": (1 - 4 / 4.01) ** 0.25}),
         ("exp(x*x/4)", {"gain": 0, "mean": 2**0.5}),
+        ("floor(x)+relu(x-floor(x))", {"min_slope": 1, "lipschitz": 1}),
+        ("clip(round(x*127),-128,127)/127", {"lipschitz": math.inf, "max_slope": 0}),
+        ("x+clip(floor(x-100),0,3)", {"lipschitz": math.inf}),
+        ("sqrt(x+abs(x))", {"gradient_factor": math.inf, "variance_slope": 0.5}),
+        ("relu(x-1)**0.3", {"gradient_factor": math.inf}),
     ],
 )
 def test_the_signal_and_the_lipschitz_constant(formula, expected):
     found = actcli.describe(formula)
     assert {key: getattr(found, key) for key in expected} == pytest.approx(expected, rel=1e-11, abs=0)
+
+
+@pytest.mark.parametrize(("formula", "unproved"), [("floor(x)+relu(x%1)", ()), ("abs(x%2-1)", ("kinks",))])
+def test_one_period_shows_that_there_is_no_jump(formula, unproved):
+    assert actcli.describe(formula).unproved == unproved
+
+
+def test_every_step_of_a_small_quantiser_is_a_kink():
+    found = actcli.describe("clip(round(x/0.05),-8,7)")
+    assert found.kinks == pytest.approx([(k + 0.5) / 20 for k in range(-8, 7)]) and not found.unproved
+
+
+def test_the_variance_slope_beside_an_infinite_slope():
+    def moment(weight):
+        inner = mp.quad(lambda z: mp.asin(2 * z) ** 2 * weight(z) * mp.npdf(z), [0, 0.5])
+        return inner + mp.pi**2 / 4 * mp.quad(lambda z: weight(z) * mp.npdf(z), [0.5, 4, 14])
+
+    with mp.workdps(15):
+        expected = moment(lambda z: (z * z - 1) / 2) / moment(lambda z: 1)
+    assert actcli.describe("asin(clip(2*x,-1,1))").variance_slope == pytest.approx(float(expected), rel=1e-10)
+
+
+@pytest.mark.parametrize("name", ["identity", "relu", "leaky_relu", "sigmoid", "tanh", "selu"])
+def test_the_gain_is_pytorchs_unless_that_is_given_too(name):
+    torch = pytest.importorskip("torch")
+    analysis = properties.describe(actcli.function(name).definition).analysis
+    theirs = torch.nn.init.calculate_gain(name.replace("identity", "linear"))
+    if analysis.pytorch_gain:
+        assert analysis.pytorch_gain == (name, theirs) and abs(analysis.signal.gain - theirs) > 0.05
+    else:
+        assert analysis.signal.gain == pytest.approx(theirs, rel=1e-12)
 
 
 def test_an_unstable_variance_gets_no_forecast():

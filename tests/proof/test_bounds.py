@@ -1,7 +1,9 @@
 import json
 import math
 import random
+import re
 from fractions import Fraction
+from itertools import pairwise
 
 import mpmath as mp
 import numpy as np
@@ -10,7 +12,9 @@ import pytest
 import actcli
 from actcli.compute.values import Precision, kernel
 from actcli.formula.floats.formats import FORMATS
+from actcli.formula.tree import ZERO, X, const, node
 from actcli.proof.bounds.audit import audited
+from actcli.proof.bounds.distance import distance
 from actcli.proof.bounds.levels import stays_within
 from actcli.proof.bounds.rounding import rounding_error
 from actcli.proof.bounds.search import Search
@@ -157,6 +161,38 @@ def test_a_narrow_peak_on_top_of_the_reference(peak, spelling):
 
 def test_an_error_too_small_for_a_float_is_proved():
     assert actcli.compare("tanh", against="1", range=(1000, 2000)).require(tolerance=1e-300).at == 1000
+
+
+def test_a_hole_that_a_zero_hides_in_a_staircase_is_not_a_proved_zero():
+    found = actcli.compare("0*sqrt(1e6-floor(x)**2)", against="0", budget=0.3)
+    assert found.max_abs_error == INF or "max_abs_error" in found.unproved
+
+
+def test_a_peak_beyond_every_float_is_not_a_proved_zero():
+    found = supremum("exp(-(log(1+x)-800)**2)", 0, INF, seconds=5)
+    assert found.value == pytest.approx(1) or not found.proved
+
+
+EIGEN_TANH = re.sub(r"clip\([^)]*\)", "x", PROBLEMS[2]["function"])
+
+
+def test_the_relative_error_of_a_rational_is_proved_at_the_default_budget():
+    found = actcli.compare(EIGEN_TANH, against="tanh", range=(-7.9053111, 7.9053111))
+    with mp.workdps(30):
+        ratio = in_mpmath(f"abs(({EIGEN_TANH})/tanh(x) - 1)")
+        expected = greatest(lambda x: ratio(x + mp.mpf(10) ** -20), 0, 7.9)
+    assert not found.unproved and found.max_rel_error == pytest.approx(float(expected), rel=1e-8)
+
+
+def test_a_table_of_many_segments_is_proved_at_the_default_budget():
+    """Each segment is a chord of x**2, and so is off by a quarter of its width squared."""
+    edges, table = [Fraction(k * (k + 256), 512) for k in range(257)], ZERO
+    for lo, hi in reversed(list(pairwise(edges))):
+        chord = (lo + hi) * X - lo * hi
+        table = node("select", X, const(hi), chord, table, table) if table.varies else chord
+    found = distance(table, X**2, edges[1], edges[-1], 5)
+    assert found.absolute.value == (edges[-1] - edges[-2]) ** 2 / 4
+    assert found.absolute.proved and found.relative.proved
 
 
 def test_a_range_that_holds_no_other_float():

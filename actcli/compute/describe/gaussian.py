@@ -40,7 +40,12 @@ class Mean(NamedTuple):
 
 
 def normal_mean(tree: Node, breaks: np.ndarray) -> Mean:
-    """`breaks` are places where the tree may bend, jump or peak. The size is inf if it diverges."""
+    """The mean of tree(z) for z ~ N(0, 1). Its size is inf if it diverges.
+
+    Args:
+        tree: the function.
+        breaks: places where it may bend, jump or peak.
+    """
     z, logs = _scan(tree, np.union1d(np.concatenate([-_OUTWARDS, _OUTWARDS]), breaks[abs(breaks) < 1e30]))
     peak = logs.max()
     if peak == -np.inf:
@@ -65,7 +70,7 @@ def _scan(tree: Node, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
     def log_masses(z: np.ndarray) -> np.ndarray:
         with working_precision(PRECISIONS[1]):
-            places = [arb(each) for each in z.tolist()]
+            places = [arb(place) for place in z.tolist()]
             found = list(map(_log_density, balls_at(tree, places), places))
         return np.array(found) + np.log1p(abs(z))
 
@@ -84,42 +89,61 @@ def _scan(tree: Node, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return z, logs
 
 
-def _integral(tree: Node, lo: np.ndarray, hi: np.ndarray) -> float:
-    """If its parts cancel, only the digits that outlast their rounding are given."""
-    allowance = _MOST_EXACT_STEPS // len(nodes(tree))
+class _Rule:
+    """The quadrature rule for one tree, with an allowance for values that float64 cannot settle."""
 
-    def integrals(lo: np.ndarray, hi: np.ndarray, enough: float, share: float = 1e-12) -> np.ndarray:
-        """Of the tree and of its size, over each cell. A value may be off by `share` of it, plus `enough`."""
-        nonlocal allowance
+    def __init__(self, tree: Node) -> None:
+        self.tree, self.allowance = tree, _MOST_EXACT_STEPS // len(nodes(tree))
+
+    def __call__(self, lo: np.ndarray, hi: np.ndarray, enough: float, share: float = 1e-12) -> np.ndarray:
+        """Two rows: the integrals over each cell of the tree and of its size.
+
+        Each of the tree's values may be off by `share` of it, plus `enough`.
+        """
         half = (hi - lo) / 2
         z = ((lo + half)[:, None] + half[:, None] * _NODES).ravel()
-        guess = estimate((tree,), z)[0]
+        guess = estimate((self.tree,), z)[0]
         values = np.array(guess.value)
         doubts = np.flatnonzero(~(guess.error() <= share * abs(values) + enough) | np.isinf(values))
-        allowance -= len(doubts)
-        values[doubts] = evaluate((tree,), z[doubts])[0] if allowance >= 0 else np.nan
+        self.allowance -= len(doubts)
+        values[doubts] = evaluate((self.tree,), z[doubts])[0] if self.allowance >= 0 else np.nan
         return np.array([values, abs(values)]).reshape(2, -1, len(_NODES)) @ _WEIGHTS * half
 
-    total = np.zeros(2)
+
+def _integral(tree: Node, lo: np.ndarray, hi: np.ndarray) -> float:
+    """Over some cells, each halved until its halves agree with it. Only the digits that hold are given."""
+    rule, total, unresolved = _Rule(tree), np.zeros(2), 0.0
     with np.errstate(all="ignore"):
-        coarse = integrals(lo, hi, 0, share=1e-6)  # none of these is part of the result
+        coarse = rule(lo, hi, 0, share=1e-6)  # none of these is part of the result
         enough = 1e-14 * coarse[1].sum() / (hi - lo).sum()
         for _ in range(_MOST_HALVINGS):
             middle = (lo + hi) / 2
-            left, right = integrals(lo, middle, enough), integrals(middle, hi, enough)
-            if len(lo) > _MOST_CELLS or not np.isfinite(left + right).all():
+            left, right = rule(lo, middle, enough), rule(middle, hi, enough)
+            halves = left + right
+            if len(lo) > _MOST_CELLS or not np.isfinite(halves).all():
                 break
-            settled = abs(left + right - coarse)[0] <= 1e-14 * (total[1] + coarse[1].sum())
-            total += (left + right)[:, settled].sum(axis=1)
-            if settled.all():
-                value, size = total.tolist()
-                return (
-                    round(value, 11 - math.floor(math.log10(size))) + 0.0
-                    if abs(value) < size / 100
-                    else value
-                )
-            lo, hi, coarse = (
-                np.concatenate([a[..., ~settled], b[..., ~settled]], axis=-1)
-                for a, b in ((lo, middle), (middle, hi), (left, right))
-            )
+            agrees = abs(halves - coarse)[0] <= 1e-14 * (total[1] + coarse[1].sum())
+            is_narrowest = hi - lo < 8 * np.spacing(abs(middle))
+            unresolved += halves[1, is_narrowest].sum()
+            kept = ~(agrees | is_narrowest)
+            total += halves[:, ~kept].sum(axis=1)
+            if not kept.any():
+                return _sure_digits(float(total[0]), float(total[1]), float(unresolved))
+            lo, hi = np.append(lo[kept], middle[kept]), np.append(middle[kept], hi[kept])
+            coarse = np.hstack([left[:, kept], right[:, kept]])
     return math.nan
+
+
+def _sure_digits(value: float, size: float, unresolved: float) -> float:
+    """Digits are lost where parts cancel, and to a pole whose neighbourhood float64 cannot resolve.
+
+    Args:
+        value: the integral of a tree.
+        size: that of its absolute value.
+        unresolved: the part of `size` that lies in cells too narrow to halve.
+    """
+    if unresolved > 1e-5 * size:
+        return math.nan
+    if unresolved > 1e-10 * size:
+        return round(value, -math.ceil(math.log10(100 * unresolved))) + 0.0
+    return round(value, 11 - math.floor(math.log10(size))) + 0.0 if abs(value) < size / 100 else value

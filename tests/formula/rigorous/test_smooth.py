@@ -14,7 +14,7 @@ from actcli.formula.rigorous.constants import place_at
 from actcli.formula.rigorous.intervals import Interval
 from actcli.formula.rigorous.pointwise import rational, values_at
 from actcli.formula.rigorous.polynomials import TooHard
-from actcli.formula.rigorous.taylor import taylor_enclosures
+from actcli.formula.rigorous.taylor import model_about_hole, taylor_enclosures
 from actcli.formula.tree import ZERO, X, const, nodes
 from tests.trees import end, holds, tree, truth
 
@@ -131,3 +131,18 @@ def test_taylor_enclosures_hold_the_value_and_slope(formula, order):
 )
 def test_no_taylor_enclosure_where_the_tree_is_not_analytic(formula):
     assert taylor_enclosures(tree(formula) + X, Fraction(0), Fraction(1, 4)) is None
+
+
+@pytest.mark.parametrize(
+    "formula", ["sin(x)/x", "(1 - cos(x))/x**2 + x", "x/tanh(x/4)", "(expm1(x)/x - 1)/x"]
+)
+@pytest.mark.parametrize("order", [6, 12])
+def test_a_model_about_a_shared_zero_holds_the_values_beside_it(formula, order):
+    model = model_about_hole(tree(formula), Fraction(0), Fraction(1, 4), order)
+    for x in (Fraction(-1, 4), Fraction(1, 1000), Fraction(1, 4)):
+        assert holds(Interval.around(model.at(x)), truth(formula, x)) and model.at(x).rad() < 0.01
+
+
+@pytest.mark.parametrize("formula", ["sin(x)/x**2", "sqrt(x)/x", "x/sin(20*x)"])
+def test_no_model_about_a_pole_or_across_one(formula):
+    assert model_about_hole(tree(formula), Fraction(0), Fraction(1, 4), 12) is None
