@@ -22,7 +22,7 @@ class Frame(Protocol):
     unusable: dict[str, str]  # the types of the columns that hold neither numbers nor text
 
     def matrix(self) -> np.ndarray | None:
-        """All the cells, if they are floats that are in memory already."""
+        """All the cells, if they are floats or signed integers that are in memory already."""
 
     def batches(self, rows: int) -> Iterator[Any]:
         """Consecutive rows, about so many at a time."""
@@ -66,9 +66,12 @@ def frame_document(frame: Frame, name: str, reading: Reading) -> Document:
 
 
 def _plain_matrix(frame: Frame) -> StoredArray | None:
-    """Floats without a NaN, which may be a gap, need no pass over their cells and no copy."""
+    """Ordinary numbers, among which no NaN may be a gap, need no pass over their cells."""
     matrix = frame.matrix()
-    return None if matrix is None or not matrix.size or np.isnan(matrix.min()) else StoredArray.of(matrix)
+    if matrix is None or not matrix.size:
+        return None
+    ends = np.array([matrix.min(), matrix.max()], np.float64)
+    return None if len(odd_places(ends)) else StoredArray.of(matrix)
 
 
 def _chunks(frame: Frame, name: str, notation: Notation) -> Iterator[Chunk]:
@@ -100,11 +103,7 @@ class PandasFrame:
     """NaN is how pandas marks a missing value, so it is a gap, as it is in the files that pandas writes."""
 
     def __init__(self, frame: Any, bits: str | None) -> None:
-        self.unusable = {
-            _joined(name): str(dtype) for name, dtype in frame.dtypes.items() if dtype.kind in "cmV"
-        }
-        if self.unusable:
-            frame = frame.iloc[:, [dtype.kind not in "cmV" for dtype in frame.dtypes]]
+        frame, self.unusable = _without_unusable(frame)
         index = [] if _only_numbers_rows(frame.index) else list(frame.index.names)
         self.names, self.index_levels = list(map(_joined, [*index, *frame.columns])), len(index)
         self._frame = frame
@@ -114,7 +113,9 @@ class PandasFrame:
         self._has_patterns = bits is not None
 
     def matrix(self) -> np.ndarray | None:
-        is_plain = all(dtype in (np.float16, np.float32, np.float64) for dtype in set(self._frame.dtypes))
+        is_plain = all(
+            isinstance(dtype, np.dtype) and dtype.kind in "fi" for dtype in set(self._frame.dtypes)
+        )
         return self._frame.to_numpy() if is_plain else None
 
     def batches(self, rows: int) -> Iterator[Any]:
@@ -131,11 +132,24 @@ class PandasFrame:
         return _written(batch.iloc[rows, column], hex if is_patterns else str)
 
     def first_row(self) -> list[str]:
-        cells = self._frame.head(1).astype(object).to_numpy().ravel()
+        cells = self._frame.head(1).to_numpy(object).ravel()
         return list(map(str, cells)) or [""] * len(self.names)
 
     def column_texts(self, column: int) -> list[str]:
         return _written(self._frame.iloc[:, column], str)
+
+
+def _without_unusable(frame: Any) -> tuple[Any, dict[str, str]]:
+    """And the types of the columns that were left out: complex numbers, durations and lists."""
+    unusable = {}
+    for i, dtype in enumerate(frame.dtypes):
+        first = frame.iat[0, i] if dtype.kind == "O" and len(frame) else None
+        if isinstance(first, list | tuple | dict | np.ndarray):
+            unusable[i] = type(first).__name__
+        elif dtype.kind in "cm":
+            unusable[i] = str(dtype)
+    usable = frame.iloc[:, [i not in unusable for i in range(frame.shape[1])]] if unusable else frame
+    return usable, {_joined(frame.columns[i]): dtype for i, dtype in unusable.items()}
 
 
 def _only_numbers_rows(index: Any) -> bool:

@@ -12,23 +12,25 @@ from actcli.data import Document, Reading
 from actcli.errors import Error
 from actcli.inputs.frames import frame_document
 
+_PLAIN = {pl.Float32(), pl.Float64(), pl.Int8(), pl.Int16(), pl.Int32(), pl.Int64()}
+
 
 def read_parquet(file: IO[bytes], name: str, reading: Reading) -> Document:
+    # polars moves the descriptor's position, which the file's buffer must not notice.
+    raw = io.FileIO(file.fileno(), closefd=False)
+    position = raw.tell()
     try:
-        metadata = pl.read_parquet_metadata(_from_start(file)).get("pandas", "{}")
-        table, index_levels = _with_pandas_index(pl.scan_parquet(_from_start(file)), metadata)
+        raw.seek(0)
+        metadata = pl.read_parquet_metadata(raw).get("pandas", "{}")
+        raw.seek(0)
+        table, index_levels = _with_pandas_index(pl.scan_parquet(raw), metadata)
         if not table.collect_schema():
             raise Error(f"{name}: it has no columns.", "Save at least one.")
         return frame_document(PolarsFrame(table, reading.bits, index_levels), name, reading)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError):
         raise Error(f"{name}: the Parquet file is truncated or damaged.", "Save or copy it again.") from None
-
-
-def _from_start(file: IO[bytes]) -> IO[bytes]:
-    """Without a buffer, which would not know that polars moves the descriptor's position."""
-    raw = io.FileIO(file.fileno(), closefd=False)
-    raw.seek(0)
-    return raw
+    finally:
+        raw.seek(position)
 
 
 def _with_pandas_index(table: pl.LazyFrame, metadata: str) -> tuple[pl.LazyFrame, int]:
@@ -87,7 +89,7 @@ class PolarsFrame:
         return self._has_patterns and self._types[column].is_unsigned_integer()
 
     def matrix(self) -> np.ndarray | None:
-        is_plain = isinstance(self._table, pl.DataFrame) and all(dtype.is_float() for dtype in self._types)
+        is_plain = isinstance(self._table, pl.DataFrame) and set(self._types) <= _PLAIN
         return self._table.to_numpy() if is_plain else None
 
     def batches(self, rows: int) -> Iterator[pl.DataFrame]:

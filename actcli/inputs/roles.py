@@ -1,5 +1,6 @@
 """Decide what each column of a table is: numbers, text, an id or index, or nothing."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import Literal
@@ -139,7 +140,9 @@ class Roles:
             if self._is_asked_for(column) or not _is_whole(first_row[column]):
                 break
             rows = self._tally.opening(numbers)
-            if _enumerates(rows[:, :count]) and _is_no_accident(rows[:, count:]):
+            restarts = "text" in self.roles[:column]  # under each name of an outer level
+            is_index = _steps_evenly(rows[:, :count]) or _enumerates(rows[:, :count], restarts)
+            if is_index and _is_no_accident(rows[:, count:]):
                 return numbers[:count]
         return []
 
@@ -160,15 +163,26 @@ def _index_levels(names: Sequence[str]) -> int:
     return next((i for i, name in enumerate(names) if name), 1)
 
 
-def _enumerates(levels: np.ndarray) -> bool:
+def _steps_evenly(levels: np.ndarray) -> bool:
+    """Whether it is one column such as 100, 200, 300."""
+    if levels.shape[1] > 1 or not np.isfinite(levels).all():
+        return False
+    steps = np.diff(levels[:, 0])
+    return bool(levels[0, 0] >= 0 and steps[0] >= 1 and (steps == steps[0]).all())
+
+
+def _enumerates(levels: np.ndarray, restarts: bool) -> bool:
     """Whether the rows count as an odometer does, with each column starting from 0 or 1."""
-    steps = levels - levels[0]
-    if not (np.isin(levels[0], (0, 1)).all() and (steps >= 0).all() and (steps < len(steps)).all()):
+    if not np.isin(levels[0], (0, 1)).all():
         return False
-    sizes = steps.max(axis=0).astype(int) + 1
-    if sizes[-1] < 2 or np.prod(sizes, dtype=float) < len(steps):
+    counts = levels - levels[0]
+    if not ((counts >= 0) & (counts < len(counts))).all():
         return False
-    return np.array_equal(steps.T, np.unravel_index(np.arange(len(steps)), sizes))
+    sizes = [int(size) + 1 for size in counts.max(axis=0)]
+    places = np.arange(len(counts)) % min(math.prod(sizes), len(counts))
+    if sizes[-1] < 2 or (places[-1] < len(counts) - 1 and not restarts) or math.prod(sizes) > 2 * len(counts):
+        return False
+    return np.array_equal(counts.T, np.unravel_index(places, sizes))
 
 
 def _is_no_accident(data: np.ndarray) -> bool:

@@ -112,6 +112,7 @@ class StoredArray:
     dtype: np.dtype  # of `whole`
     stored_shape: tuple[int, ...]
     decode: Callable[[np.ndarray], np.ndarray] = _as_float64
+    is_mapped: bool = False  # `whole` maps a file anew at each call
 
     @staticmethod
     def of(array: np.ndarray) -> "StoredArray":
@@ -137,7 +138,9 @@ class StoredArray:
         if 0 not in shape and span[0] + (last + 1) * dtype.itemsize > span[1]:
             raise ValueError("out of bounds")
         strides = [step * dtype.itemsize for step in steps]
-        return StoredArray(lambda: np.ndarray(shape, dtype, contents(), span[0], strides), dtype, shape)
+        return StoredArray(
+            lambda: np.ndarray(shape, dtype, contents(), span[0], strides), dtype, shape, is_mapped=True
+        )
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -159,7 +162,7 @@ class StoredArray:
     @cached_property
     def _bands(self) -> Bands | None:
         is_large = math.prod(self.stored_shape) * self.dtype.itemsize > _IN_MEMORY
-        return Bands(self.whole) if is_large and is_transposed(self.whole()) else None
+        return Bands(self.whole) if self.is_mapped and is_large and is_transposed(self.whole()) else None
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         return np.ascontiguousarray(self.decode(self.as_stored(rows)))
@@ -175,10 +178,11 @@ def take_rows(table: Any, rows: range) -> Rows:
 
 def take_columns(table: Any, columns: int | list[int]) -> Rows:
     """Of a matrix, in memory or stored: one column as a vector, or a list of them as a matrix."""
-    if columns == list(range(table.shape[1])):
-        return table
     if isinstance(table, np.ndarray):
         return np.ascontiguousarray(table[:, columns])
+    if isinstance(columns, list) and columns == list(range(columns[0], columns[-1] + 1)):
+        part, shape = slice(columns[0], columns[-1] + 1), (table.shape[0], len(columns))
+        return replace(table, whole=lambda: table.whole()[:, part], stored_shape=shape)
     return _Columns(table, columns)
 
 
@@ -192,8 +196,6 @@ class _Columns:
         return (self.table.shape[0], *np.shape(self.columns))
 
     def __getitem__(self, rows: slice) -> np.ndarray:
-        if isinstance(self.columns, int):
-            return _as_float64(self.table.whole()[rows, self.columns])
         return _as_float64(self.table.as_stored(rows)[:, self.columns])
 
 

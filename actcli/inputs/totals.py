@@ -17,7 +17,9 @@ _TOTAL = r"(grand |sub-?)?totals?|totale|sum|summe|suma|somme|gesamt|all|overall
 _STATISTICS: dict[str, Sequence[Callable[..., np.ndarray]]] = {
     _TOTAL: (np.nansum, np.nanmean),
     r"mean|average|avg|mittelwert|moyenne": (np.nanmean,),
-    r"median": (np.nanmedian,),
+    r"median|25%|50%|75%": (np.nanmedian,),  # the quartiles only ever follow another statistic
+    r"count": (lambda values, axis: np.isfinite(values).sum(axis),),
+    r"": (np.nansum,),  # as a spreadsheet's AutoSum leaves it
     r"min(imum)?": (np.nanmin,),
     r"max(imum)?": (np.nanmax,),
     r"std|sd|st\.?d?\.? ?dev": (np.nanstd, partial(np.nanstd, ddof=1)),
@@ -75,6 +77,8 @@ def _sums_up(tally: Tally, columns: list[int], row: int, label: str, samples: ra
         values = tally.column([column])[:]
         if not np.isnan(values[row, 0]):
             agreeing.append(_agrees(values[row], values[samples.start : samples.stop], statistics).item())
+    if not label:  # only the numbers speak for it
+        return len(agreeing) > 1 and all(agreeing)
     return 2 * sum(agreeing) >= max(len(agreeing), 1)
 
 

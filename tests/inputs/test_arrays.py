@@ -20,6 +20,8 @@ import pytest
 from safetensors.numpy import save, save_file
 
 import actcli
+from actcli.data import Reading
+from actcli.inputs.files import read_files
 from actcli.inputs.stored import StoredArray
 from tests.conftest import spawn, write
 
@@ -355,11 +357,12 @@ def test_a_transposed_array_is_read_in_bands(monkeypatch, shape):
     monkeypatch.setattr("actcli.inputs.strides._BAND", 500)
     monkeypatch.setattr("actcli.inputs.strides._WINDOW", 1000)
     array = np.arange(np.prod(shape)).reshape(shape)
-    rows, expected = StoredArray.of(np.asfortranarray(array)), array.reshape(-1, shape[-1])
+    (trace,) = read_files([write("a.npy", npy(np.asfortranarray(array)))], [], Reading()).traces
+    rows, expected = trace.x, array.reshape(-1, shape[-1])
     for start in range(len(expected)):
         for height in (0, 1, 4, 30):
             assert np.array_equal(rows[start : start + height], expected[start : start + height])
-    assert values(write("a.npy", npy(np.asfortranarray(array)))) == array.ravel().tolist()
+    assert values("a.npy") == array.ravel().tolist()
 
 
 def test_several_saves_to_one_handle_are_refused(run):

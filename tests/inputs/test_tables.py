@@ -36,6 +36,8 @@ def test_the_samples_with_an_index(run, name):
         ("batch,position,0,1,2", ["4,5", "4,9", "3,5", "3,7"]),
         ("batch,position,a,b,c", ["0,0", "0,1", "1,0", "1,1"]),
         ("sample,a,b,c", [1, 2, 3, 4]),
+        ("step,a,b,c", [100, 200, 300, 400]),
+        ("layer,position,a,b,c", ["u,0", "u,1", "v,0", "v,1"]),
         ("sample,0,1,2", [10, 20, 5, 7]),
         (",Unnamed: 0.1,Unnamed: 0,a,b,c", ["0,3,3", "1,5,5", "2,6,6", "3,9,9"]),
         ("X,V1,V2,V3", [1, 2, 3, 4]),
@@ -63,6 +65,8 @@ def test_a_column_that_counts_may_still_be_the_input(run):
     [
         (INPUTS / "total-row.csv").read_text(),
         "name,a,b\nTOTAL:,4,6\np,1,2\nq,3,4\n",
+        "name,a,b\np,1,2\nq,3,4\n,4,6\n",
+        "name,a,b\np,1,2\nq,3,4\ncount,2,2\nmean,2,3\n25%,1.5,2.5\n",
         ",a,b\n0,1,2\n1,3,4\nsum,4,6\n",
         "name,a,b\np,1,2\nq,3,4\nmean,2,3\nstd,1.41,1.41\n",
         "name,a,b,All\np,1,2,3\nq,3,4,7\nAll,4,6,10\n",
@@ -220,6 +224,8 @@ def test_the_indexes_of_pandas():
     assert actcli.evaluate(curve).x.tolist() == [1.5, 2.5]
     nullable = pd.DataFrame({"x": pd.array([1, None], dtype="Int64"), "y": [True, False]})
     assert is_gap(actcli.evaluate(nullable).x).tolist() == [False, True]
+    with pytest.raises(actcli.Error, match="type list"):
+        actcli.evaluate(pd.DataFrame({"x": [[1, 2], [3, 4]], "y": [1, 2]}))
 
 
 def test_frames_in_a_mapping_are_tables():
