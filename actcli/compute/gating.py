@@ -15,14 +15,21 @@ Results = list[list[np.ndarray]]  # for each function, its value and derivatives
 def multiplied(
     evaluator: Evaluator, x: np.ndarray, factors: np.ndarray | None, results: Results | None = None
 ) -> Results:
-    """`x` and `factors` are in the evaluator's precision. `results` are its own at x, if they are at hand."""
+    """The evaluator's values and derivatives at x, each times its factor.
+
+    Args:
+        evaluator: the gates.
+        x: the gates' inputs, already in the evaluator's precision.
+        factors: of x's shape and in that precision too. With None, nothing is multiplied.
+        results: the evaluator's own at x, if they are at hand.
+    """
     results = evaluator(x) if results is None else results
     if factors is None:
         return results
-    flat, rounding = [each for orders in results for each in orders], evaluator.precision.rounding
+    flat, rounding = [values for orders in results for values in orders], evaluator.precision.rounding
     with np.errstate(all="ignore"):
         if evaluator.stepwise and rounding:
-            products = [rounding.round(each * factors) + 0.0 for each in flat]
+            products = [rounding.round(values * factors) + 0.0 for values in flat]
         else:
             unrounded = evaluate(evaluator.trees, x) if rounding else flat
             products = [_product(*pair, x, factors, rounding) for pair in zip(evaluator.trees, unrounded)]
@@ -33,7 +40,7 @@ def multiplied(
 def _product(
     tree: Node, values: np.ndarray, x: np.ndarray, factors: np.ndarray, rounding: Format | None
 ) -> np.ndarray:
-    """Of the tree's values, which have 12 digits: to 12 digits too, or rounded once."""
+    """The tree's values, which have 12 digits, times the factors: to 12 digits too, or rounded once."""
     products = values * factors
     doubtful = np.isinf(values) | ((abs(factors) > 100) & (abs(values) < 1e-297))  # it may be back in range
     if rounding:

@@ -25,10 +25,10 @@ _COUNTING = threading.Lock()
 
 
 class Precision(NamedTuple):
-    """With neither, 12 digits."""
+    """How a function is rounded. By default it is not, and its values are right to 12 digits."""
 
-    dtype: Format | None = None
-    exact: bool = False
+    dtype: Format | None = None  # of the input, the result, and each step between
+    exact: bool = False  # no step is rounded, but only the true result
     inner: Format | None = None  # of the steps, if only the input and the result are in `dtype`
 
     @property
@@ -61,8 +61,23 @@ def kernel(function: Function, precision: Precision, order: int = 0) -> Callable
     return lambda x: steps(x)[0]
 
 
+def _with_derivatives(functions: list[Function], order: int, as_typed: bool) -> tuple[Node, ...]:
+    trees: list[Node] = []
+    for function in functions:
+        trees += derivatives(function.typed if as_typed else function.tree, order)
+    return tuple(trees)
+
+
 class Evaluator:
-    """With `saturation`, slopes are only good enough to compare with it. If it `explains`, see `missing`."""
+    """Computes some functions and their derivatives on arrays. It is made once, and called from any thread.
+
+    Args:
+        functions: what to compute.
+        order: the highest derivative that is wanted.
+        precision: how the functions are rounded.
+        saturation: if given, slopes are only right enough to tell whether their size is below this.
+        explains: whether to count the NaN results by their causes, for `missing`.
+    """
 
     def __init__(
         self,
@@ -81,9 +96,7 @@ class Evaluator:
                 f"a vector function has no {option('derivative', 2)}.",
                 f"Use {option('derivative', 1)}, which gives its Jacobian's diagonal.",
             )
-        self.trees = tuple(
-            t for f in scalar for t in derivatives(f.typed if self.stepwise else f.tree, order)
-        )
+        self.trees = _with_derivatives(scalar, order, self.stepwise)
         goal = Goal(precision.rounding)
         slope_goal = Goal(threshold=saturation) if goal == DIGITS else goal
         self.goals = (goal, *[slope_goal] * order) * len(scalar)
@@ -95,7 +108,7 @@ class Evaluator:
         return [function.label for function in self.functions]
 
     def blocks(self, trace: Trace, values: int = TASK) -> list[slice]:
-        """Shorter for many outputs, so that memory does not grow with a sweep."""
+        """The trace's rows, split into tasks. With many outputs they are shorter, to keep memory constant."""
         if self.has_vector and not trace.is_matrix:
             return [slice(0, trace.x.shape[0])]
         share = 1 + len(self.functions) * (self.order + 1) // 4
@@ -114,24 +127,30 @@ class Evaluator:
         if not x.size:
             return [[np.empty(x.shape) for _ in range(count)] for _ in self.functions]
         x = self.inputs(x)
-        if self._steps:
-            with np.errstate(all="ignore"):
-                flat = [np.add(y, 0.0, dtype=np.float64) for y in self._steps(x.ravel())]
-        else:
-            flat = evaluate(self.trees, x.ravel(), self.goals)
-        results = []
+        flat, results = self._of_trees(x.ravel()), []
         for function in self.functions:
             if isinstance(function, VectorFunction):
                 results.append(self._vector(function, x))
-                continue
-            own, flat = flat[:count], flat[count:]
-            for order in range(1, 1 if self.stepwise else count):
-                mend_slopes(function.tree, order, x.ravel(), own[0], own[order], self.goals[order])
-            if any(math.isnan(values.min()) for values in own):
-                with np.errstate(all="ignore"):
-                    self._explain(function, x.ravel(), own)
-            results.append([values.reshape(x.shape) for values in own])
+            else:
+                own, flat = flat[:count], flat[count:]
+                self._finish(function, x.ravel(), own)
+                results.append([values.reshape(x.shape) for values in own])
         return results
+
+    def _of_trees(self, x: np.ndarray) -> list[np.ndarray]:
+        if not self._steps:
+            return evaluate(self.trees, x, self.goals)
+        with np.errstate(all="ignore"):  # adding 0 drops the sign of a zero
+            return [np.add(y, 0.0, dtype=np.float64) for y in self._steps(x)]
+
+    def _finish(self, function: Function, x: np.ndarray, results: list[np.ndarray]) -> None:
+        """Mend in place the slopes that the chain rule gets wrong, and count the NaNs."""
+        if not self.stepwise:
+            for order in range(1, len(results)):
+                mend_slopes(function.tree, order, x, results[0], results[order], self.goals[order])
+        if any(math.isnan(values.min()) for values in results):
+            with np.errstate(all="ignore"):
+                self._explain(function, x, results)
 
     def _explain(self, function: Function, x: np.ndarray, results: list[np.ndarray]) -> None:
         """Count each NaN under its cause."""
@@ -171,6 +190,8 @@ class Evaluator:
         results = evaluate_vector(function, rows, self.order, self.precision.rounding)
         if function.written and self.stepwise:
             results[0] = self._as_written(function.written, rows)
+            for slopes in results[1:]:
+                slopes[np.isnan(results[0])] = np.nan
             lost = np.isnan(results[0]) & ~np.isnan(rows).any(axis=1, keepdims=True)
             self._note(function.label, self._rounding_cause(), lost)
         elif np.isnan(results[0][:, 0]).any():

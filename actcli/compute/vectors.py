@@ -19,8 +19,15 @@ _FINAL_BITS = 4800  # sums of floats are exact in half of this, and the other ha
 def evaluate_vector(
     function: VectorFunction, rows: np.ndarray, order: int, rounding: Format | None
 ) -> list[np.ndarray]:
-    """The values, and for order 1 the Jacobian's diagonal."""
-    vector, temperature, inner = function.kind, function.temperature, function.inner
+    """The values of a vector function, and for order 1 also the diagonal of its Jacobian.
+
+    Args:
+        function: softmax or a relative, with its temperature and any formula for the logits.
+        rows: a matrix, with one vector of inputs in each row.
+        order: 0 or 1.
+        rounding: the format to which each true result is rounded once. With None, it has 12 digits.
+    """
+    vector = function.kind
     if vector.kernel is None:
         raise Error(
             f"{function.label} makes one value of two, so it can only be evaluated or summarised.",
@@ -30,36 +37,52 @@ def evaluate_vector(
         logits = _logits(function, rows)
         top = np.arange(len(rows)), logits.argmax(axis=1)
         peak = logits[top]
-        limiting = (peak == np.inf) | (temperature == 0)  # the maxima share the mass
-        if limiting.any():
-            logits = np.where(limiting[:, None], np.where(logits == peak[:, None], 0, -np.inf), logits)
-        z = logits - logits[top][:, None]
-        z = z / temperature if temperature not in (0, 1) else z
-        output = vector.kernel(vector, z, top)
-        doubtful = output.doubtful | ((peak > 1e290) & ~limiting)  # the subtraction may have overflowed
-        doubtful |= inner is not None and vector.is_sparse  # a small gap magnifies the error of its logit
-        results = [output.values]
-        if order:
-            slopes, is_unsure = _slopes(function, rows, z, output.diagonal())
-            results.append(slopes)
-            doubtful |= is_unsure
+        is_limit = (peak == np.inf) | (function.temperature == 0)  # the maxima share the mass
+        if is_limit.any():
+            logits = np.where(is_limit[:, None], np.where(logits == peak[:, None], 0, -np.inf), logits)
+        results, doubtful, is_exact = _in_floats(function, rows, logits, top, order)
+        doubtful |= (peak > 1e290) & ~is_limit  # subtracting the peak may have overflowed
         if rounding:
-            for each in results:
-                doubtful |= rounding.may_round_otherwise(each).any(axis=1) | (rounding is FLOAT64)
-            results = [rounding.round(each) for each in results]
+            for values in results:
+                doubtful |= rounding.may_round_otherwise(values).any(axis=1) | (rounding is FLOAT64)
+            results = list(map(rounding.round, results))
     invalid = ~(peak > -np.inf)  # a NaN, or every logit masked
-    for row in () if output.is_exact else np.flatnonzero(doubtful & ~invalid):
-        _redo(function, rows[row], logits[row], limiting[row], [each[row] for each in results], rounding)
-    for each in results:
-        each[invalid] = np.nan
-        each += 0.0
+    for row in np.flatnonzero(doubtful & ~invalid & (not is_exact)):
+        places, exact = _in_balls(function, rows[row], logits[row], is_limit[row], order, rounding)
+        for values, right in zip(results, exact):
+            values[row, places] = right
+    for values in results:
+        values[invalid] = np.nan
+        values += 0.0
     return results
+
+
+def _in_floats(
+    function: VectorFunction,
+    rows: np.ndarray,
+    logits: np.ndarray,
+    top: tuple[np.ndarray, np.ndarray],
+    order: int,
+) -> tuple[list[np.ndarray], np.ndarray, bool]:
+    """The results, a mask of the rows that may be wrong, and whether the function needs no rounding."""
+    vector = function.kind
+    assert vector.kernel
+    z = logits - logits[top][:, None]
+    if function.temperature not in (0, 1):
+        z /= function.temperature
+    output = vector.kernel(vector, z, top)
+    # In a sparse function, a small gap magnifies the error of its logit.
+    doubtful = np.full(len(rows), function.inner is not None and vector.is_sparse) | output.doubtful
+    if not order:
+        return [output.values], doubtful, output.is_exact
+    slopes, is_unsure = _slopes(function, rows, z, output.diagonal())
+    return [output.values, slopes], doubtful | is_unsure, output.is_exact
 
 
 def _slopes(
     function: VectorFunction, rows: np.ndarray, z: np.ndarray, by_z: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """By x, and the rows in which a steep logit may bring back an exp(z) that underflowed."""
+    """The slopes by x, and the rows in which a steep logit may bring back an exp(z) that underflowed."""
     inner, temperature = function.inner, function.temperature
     rates = np.ones(1) if inner is None else evaluate(derivatives(inner, 1)[1:], rows)[0]
     slopes = by_z if inner is None else by_z * rates
@@ -82,49 +105,56 @@ def _logits(function: VectorFunction, rows: np.ndarray) -> np.ndarray:
     return shifted_logits(tree, rows, 0 if function.kind.is_sparse else function.temperature)
 
 
-def _redo(
+def _in_balls(
     function: VectorFunction,
     x: np.ndarray,
     logits: np.ndarray,
     is_limit: bool,
-    results: list[np.ndarray],
+    order: int,
     rounding: Format | None,
-) -> None:
-    """One row, in place."""
-    from flint import arb
-
+) -> tuple[np.ndarray, list[list[float | None]]]:
+    """One row again, in ball arithmetic: the places that may get mass, and the results at them."""
     from actcli.formula.floats.settle import to_floats
     from actcli.formula.rigorous.balls import working_precision
 
-    vector, temperature, tree = function.kind, function.temperature or 1.0, _signed_inner(function)
-    assert vector.kernel
-    least = float(logits.max()) - 1.001 * vector.power * temperature  # those below get no mass
+    vector = function.kind
+    least = float(logits.max()) - 1.001 * vector.power * (function.temperature or 1.0)
     places = np.flatnonzero((logits >= least) & (logits > -np.inf))
     places = places[np.argsort(-logits[places], kind="stable")]
-    for bits in (_FINAL_BITS,) if vector.is_sparse else (_QUICK_BITS, _FINAL_BITS):
-        with working_precision(bits):
-            balls = _balls(None, logits[places]) if tree is None or is_limit else _balls(tree, x[places])
-            output = vector.kernel(vector, (balls - balls[0, 0]) / arb(temperature), (np.array([0]),) * 2)
-            found = [output.values[0]]
-            if results[1:] and function.temperature:
-                rates = vector.sign if tree is None else _balls(derivatives(tree, 1)[1], x[places])
-                found.append((output.diagonal() * rates / arb(temperature))[0])
-            floats = [to_floats(list(each), rounding) for each in found]
-            if bits == _FINAL_BITS:
-                floats = [_with_ties(*pair, rounding) for pair in zip(floats, found)]
-        if not any(None in each for each in floats):
-            break
-    for result, each in zip(results, floats):
-        result[places] = each
+    if not vector.is_sparse:
+        with working_precision(_QUICK_BITS):
+            found = _ball_results(function, x[places], logits[places], is_limit, order)
+            floats = [to_floats(list(balls), rounding) for balls in found]
+        if not any(None in values for values in floats):
+            return places, floats
+    with working_precision(_FINAL_BITS):
+        found = _ball_results(function, x[places], logits[places], is_limit, order)
+        return places, [_with_ties(to_floats(list(balls), rounding), balls, rounding) for balls in found]
+
+
+def _ball_results(
+    function: VectorFunction, x: np.ndarray, logits: np.ndarray, is_limit: bool, order: int
+) -> list[np.ndarray]:
+    """The values, and the slopes if they are wanted, at the working precision. The largest logit is first."""
+    from flint import arb
+
+    vector, temperature, tree = function.kind, arb(function.temperature or 1.0), _signed_inner(function)
+    assert vector.kernel
+    balls = _balls(None, logits) if tree is None or is_limit else _balls(tree, x)
+    output = vector.kernel(vector, (balls - balls[0, 0]) / temperature, (np.array([0]),) * 2)
+    if not (order and function.temperature):
+        return [output.values[0]]
+    rates = vector.sign if tree is None else _balls(derivatives(tree, 1)[1], x)
+    return [output.values[0], (output.diagonal() * rates / temperature)[0]]
 
 
 def _balls(tree: Node | None, x: np.ndarray) -> np.ndarray:
-    """A row of them. Where Arb has none, as at an infinity, the float stands in."""
+    """The tree at each x, or x itself, as a row of balls. Where Arb has none, the float stands in."""
     from flint import arb
 
     from actcli.formula.rigorous.balls import balls_at
 
-    balls: list[Any] = [arb(each) for each in x.tolist()]
+    balls: list[Any] = list(map(arb, x.tolist()))
     if tree is not None:
         balls = balls_at(tree, balls)
         for place, ball in enumerate(balls):
@@ -149,7 +179,7 @@ def _with_ties(floats: list[float | None], balls: np.ndarray, rounding: Format |
 
 
 def entropy(function: VectorFunction, values: np.ndarray) -> np.ndarray:
-    """Of each row, in nats."""
+    """The entropy of each row of outputs, in nats."""
     rows = values.reshape(-1, values.shape[-1])
     with np.errstate(all="ignore"):
         if function.kind.logarithm:

@@ -21,16 +21,20 @@ OWN_RELATIVE_ERROR, OWN_SMALL_VALUE = 2e-14, 1e-12  # every `own_error` is withi
 
 @dataclass(frozen=True, kw_only=True)
 class Domain:
+    """Where a primitive has a value."""
+
     guard: Callable[[Node], Node]  # the function is defined where this has one of the `signs`
     signs: tuple[int, ...]
-    breach: str
+    breach: str  # what an argument outside it is called, in a message
 
 
 @dataclass(frozen=True, kw_only=True)
 class Primitive:
-    array: Callable[[Array], Array]
-    ball: Callable[["arb"], "arb"]
-    slope: Callable[[Node], Node]
+    """One elementary function, as each interpreter of a tree needs it."""
+
+    array: Callable[[Array], Array]  # on floats, to within a few ULP or `own_error`
+    ball: Callable[["arb"], "arb"]  # in ball arithmetic
+    slope: Callable[[Node], Node]  # the tree of its derivative, at an argument
     steepest: Callable[[Array, Array], Array | float]  # (x, e): a bound on |f'| within e of x
     shape: Literal["rising", "falling", "valley", "hill", "wave", "poles"]  # valleys and hills turn at 0
     image: tuple[float, float]  # bounds on the values
@@ -43,6 +47,7 @@ class Primitive:
 
 
 def _nearest(x: Array, error: Array) -> Array:
+    """The least size of a number within `error` of x."""
     return np.maximum(abs(x) - error, 0)
 
 

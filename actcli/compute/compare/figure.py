@@ -24,12 +24,10 @@ _WIDE = 100  # beyond this, a linear axis would hide all but the ends
 
 
 class _Heights:
-    """Rows that are computed as they are drawn."""
+    """The drawn size of the error at each x, as rows that are computed when they are asked for."""
 
-    def __init__(
-        self, shape: tuple[int, ...], reference: Reference, errors: Callable[[slice], Errors]
-    ) -> None:
-        self.shape, self.reference, self.errors = shape, reference, errors
+    def __init__(self, x: Rows, reference: Reference, errors: Callable[[slice], Errors]) -> None:
+        self.x, self.shape, self.reference, self.errors = x, x.shape, reference, errors
 
     def __getitem__(self, rows: slice) -> np.ndarray:
         return _heights(self.errors(rows), self.reference)
@@ -48,17 +46,19 @@ def compare_figure(
     cut: Span | None,
     view: View,
 ) -> Figure:
-    """`cut` is the range that was given, which also cuts traces."""
+    """One panel, with the error of each subject in a style of its own.
+
+    Args:
+        findings: each thing that was compared, with its outcome.
+        reference: what they were compared with.
+        inputs: where the functions and kernels were sampled, if they were.
+        cut: the range that was given, which also cuts traces.
+        view: the user's choices for the figure.
+    """
+    outcomes = [finding for _, finding in findings]
+    span = _span([finding for finding in outcomes if finding.basis == "proof"])
     series: list[Series] = []
     mismatched: list[Range] = []
-    span = _span([finding for _, finding in findings if finding.basis == "proof"])
-
-    def add_points(label: str, x: Rows, errors: Callable[[slice], Errors], style: int) -> None:
-        heights = _Heights(x.shape, reference, errors)
-        is_short = math.prod(x.shape) <= DRAWN_WHOLE or reference.evaluator.has_vector
-        points = Trace(label, x, heights[:] if is_short else heights, mode="markers")
-        series.append(trace_series(points, style, extent(x) or (0, 1), view))
-
     for style, (subject, finding) in enumerate(findings):
         if finding.errors:
             found = finding.errors()
@@ -67,32 +67,52 @@ def compare_figure(
             )
             mismatched += _runs(found.x, np.isinf(found.error))
         elif isinstance(subject, Trace):
-            add_points(subject.name, subject.x, partial(_of_trace, subject, reference, cut), style)
+            errors = partial(_of_trace, subject, reference, cut)
+            series.append(_points(subject.name, _Heights(subject.x, reference, errors), style, view))
         elif span and isinstance(subject, Function):
             series.append(_curve(subject, reference, span, view)._replace(style=style))
         else:
             for trace in inputs:
-                add_points(finding.label, trace.inputs, partial(_of_inputs, subject, reference, trace), style)
-    title = f"error of {ORDER_NAMES[reference.order]} against {reference.function.label}"
-    unit = f"\nin {reference.dtype.name} ULPs" if reference.dtype else ""
-    is_swept = any(finding.errors and max(map(abs, finding.ends)) > _WIDE for _, finding in findings)
-    is_tall = bool(unit) and any(finding.worst.ulps.size > _WIDE for _, finding in findings)
-    panel = Panel(
+                errors = partial(_of_inputs, subject, reference, trace)
+                series.append(_points(finding.label, _Heights(trace.inputs, reference, errors), style, view))
+    shade = Shade("NaN or infinite", mismatched) if mismatched else None
+    return Figure([_panel(series, shade, outcomes, reference, span)], 1, view)
+
+
+def _panel(
+    series: list[Series],
+    shade: Shade | None,
+    findings: list[Finding],
+    reference: Reference,
+    span: Range | None,
+) -> Panel:
+    label = f"error of {ORDER_NAMES[reference.order]} against {reference.function.label}"
+    if reference.dtype:
+        label += f"\nin {reference.dtype.name} ULPs"
+    is_wide = any(finding.errors and max(map(abs, finding.ends)) > _WIDE for finding in findings)
+    is_tall = max(finding.worst.ulps.size for finding in findings) > _WIDE
+    return Panel(
         series,
-        y_label=title + unit,
-        x_limits=span if all(finding.basis == "proof" for _, finding in findings) else None,
-        shade=Shade("NaN or infinite", mismatched) if mismatched else None,
-        x_scale="symlog" if is_swept else "linear",
+        y_label=label,
+        x_limits=span if {finding.basis for finding in findings} == {"proof"} else None,
+        shade=shade,
+        x_scale="symlog" if is_wide else "linear",
         y_scale="symlog" if is_tall else "linear",
         y_linear_below=1 if is_tall else None,
-        remark="\n".join(_worst_ulp(finding) for _, finding in findings[:3] if finding.worst.ulps.size > 0),
+        remark="\n".join(filter(None, map(_worst_ulp, findings[:3]))),
     )
-    return Figure([panel], 1, view)
+
+
+def _points(label: str, heights: _Heights, style: int, view: View) -> Series:
+    is_short = math.prod(heights.shape) <= DRAWN_WHOLE or heights.reference.evaluator.has_vector
+    points = Trace(label, heights.x, heights[:] if is_short else heights, mode="markers")
+    return trace_series(points, style, extent(heights.x) or (0, 1), view)
 
 
 def _worst_ulp(finding: Finding) -> str:
-    """An axis of 80 decades does not show where it is."""
-    return f"{finding.label}: worst {finding.worst.ulps.size:.3g} ULP at x = {finding.worst.ulps.x:.6g}"
+    """A line that names the worst input, since an axis of 80 decades does not show where it is."""
+    peak = finding.worst.ulps
+    return f"{finding.label}: worst {peak.size:.3g} ULP at x = {peak.x:.6g}" if peak.size > 0 else ""
 
 
 def _of_trace(trace: Trace, reference: Reference, cut: Span | None, rows: slice) -> Errors:
@@ -123,16 +143,18 @@ def _curve(function: Function, reference: Reference, span: Range, view: View) ->
 
 
 def _at_worst(x: np.ndarray, heights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The points thinned to the tallest of each slice."""
     sizes = np.where(np.isfinite(heights), abs(heights), -1)
     # The few subnormal values next to 0 take up decades of the axis, so the slices narrow towards it.
     steps = np.append(0, 2 ** np.arange(12))
     near_zero = np.searchsorted(x, 0) + np.concatenate([-steps, steps])
     cuts = np.union1d(np.linspace(0, len(x), _SLICES + 1).astype(int), near_zero)
     slices = np.split(np.arange(len(x)), cuts[(cuts > 0) & (cuts < len(x))])
-    places = np.array([each[sizes[each].argmax()] for each in slices])
+    places = np.array([members[sizes[members].argmax()] for members in slices])
     return x[places], np.where(sizes[places] < 0, np.nan, heights[places])
 
 
 def _runs(x: np.ndarray, marked: np.ndarray) -> list[Range]:
+    """The first and last x of each run of marked inputs."""
     edges = np.flatnonzero(np.diff(marked, prepend=False, append=False))
     return [(float(x[start]), float(x[stop - 1])) for start, stop in edges.reshape(-1, 2)[:_SLICES]]

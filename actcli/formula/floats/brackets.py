@@ -16,7 +16,7 @@ import numpy as np
 from actcli.formula.floats.evaluate import Goal, first_guesses
 from actcli.formula.floats.formats import FLOAT64, Format
 from actcli.formula.floats.stable import stable
-from actcli.formula.floats.stepwise import Stepwise, named_body
+from actcli.formula.floats.stepwise import Step, Stepwise, named_body
 from actcli.formula.primitives import PRIMITIVES
 from actcli.formula.tree import Node, X, node
 
@@ -28,46 +28,53 @@ class Bracketed(Stepwise):
 
     def __init__(self, typed: tuple[Node, ...], dtype: Format, inner: Format | None = None) -> None:
         super().__init__(typed, dtype, inner)
-        self.loose: dict[Node, Node] = {}  # the float64 named functions, and their bodies
+        self.bracketed: dict[Node, Node] = {}  # the float64 named functions, and their bodies
         if dtype is FLOAT64:
             return
         wide: set[Node] = set()  # all that may have two ends
         for tree, *_ in self.steps:
-            if not wide.isdisjoint(_unruly_operands(tree)):
-                self.loose = {}
+            if not wide.isdisjoint(_non_monotonic_operands(tree)):
+                self.bracketed = {}
                 break
             if (body := named_body(tree)) and body is not node("sqrt", X) and self.formats[tree] is FLOAT64:
-                self.loose[tree] = stable(body)
-            if tree in self.loose or not wide.isdisjoint(tree.args):
+                self.bracketed[tree] = stable(body)
+            if tree in self.bracketed or not wide.isdisjoint(tree.args):
                 wide.add(tree)
 
     def __call__(self, x: np.ndarray) -> list[np.ndarray]:
-        if not (self.loose and x.size):
+        if not (self.bracketed and x.size):
             return super().__call__(x)
-        values = {tree: [value] for tree, value in self.constants.items()}
-        values[X] = [x.astype(self.dtype.storage, copy=False)]
         with np.errstate(all="ignore"):
-            for tree, step, args, spent in self.steps:
-                operands = [values[arg] for arg in args]
-                if body := self.loose.get(tree):
-                    corners = [end for u in operands[0] for end in _named(body, u) or [step(u)]]
-                else:
-                    corners = [step(*corner) for corner in product(*operands)]
-                values[tree] = _hull(tree, corners, operands)
-                for arg in spent:
-                    del values[arg]
-            brackets = [[self.dtype.store(end) for end in values[root]] for root in self.roots]
+            brackets = self._brackets(x)
         results = [np.broadcast_to(bracket[0], x.shape).copy() for bracket in brackets]
-        doubts = reduce(np.logical_or, [each[0] != each[1] for each in brackets if len(each) > 1], np.False_)
-        if doubts.any():
-            places = np.flatnonzero(np.broadcast_to(doubts, x.shape))
-            for result, settled in zip(results, super().__call__(x[places])):
-                result[places] = settled
+        is_open = np.zeros(x.shape, bool)
+        for bracket in brackets:
+            if len(bracket) > 1:
+                is_open |= bracket[0] != bracket[1]
+        if is_open.any():
+            for result, settled in zip(results, super().__call__(x[is_open])):
+                result[is_open] = settled
         return results
 
+    def _brackets(self, x: np.ndarray) -> list[Bracket]:
+        """Of each root, rounded to the format of the results."""
+        values = {tree: [value] for tree, value in self.constants.items()}
+        values[X] = [x.astype(self.dtype.storage, copy=False)]
+        for tree, step, args, spent in self.steps:
+            operands = [values[arg] for arg in args]
+            values[tree] = _hull(tree, self._corners(tree, step, operands), operands)
+            for arg in spent:
+                del values[arg]
+        return [[self.dtype.store(end) for end in values[root]] for root in self.roots]
 
-def _unruly_operands(tree: Node) -> tuple[Node, ...]:
-    """Those in which the step may not be monotonic."""
+    def _corners(self, tree: Node, step: Step, operands: list[Bracket]) -> list[np.ndarray]:
+        if body := self.bracketed.get(tree):
+            return [end for u in operands[0] for end in _named(body, u) or [step(u)]]
+        return [step(*corner) for corner in product(*operands)]
+
+
+def _non_monotonic_operands(tree: Node) -> tuple[Node, ...]:
+    """The operands in which the step is not known to be monotonic."""
     if body := named_body(tree):
         is_primitive = body.op in PRIMITIVES and body.args == (X,)
         return () if is_primitive and PRIMITIVES[body.op].shape in ("rising", "falling") else tree.args
@@ -75,7 +82,7 @@ def _unruly_operands(tree: Node) -> tuple[Node, ...]:
 
 
 def _named(body: Node, u: np.ndarray) -> Bracket | None:
-    """None if it is as quick to round it correctly."""
+    """A bracket round a named function of u, or None if it is as quick to round it correctly."""
     ends = u.min(), u.max()
     if not np.isfinite(ends).all():
         return None
@@ -93,6 +100,7 @@ def _named(body: Node, u: np.ndarray) -> Bracket | None:
 
 
 def _hull(tree: Node, corners: Bracket, operands: list[Bracket]) -> Bracket:
+    """The bracket of a step, from its results at every choice of its operands' ends."""
     if len(corners) == 1:
         return corners
     lo, hi = reduce(np.minimum, corners), reduce(np.maximum, corners)

@@ -7,11 +7,17 @@ import numpy as np
 
 
 class Format(NamedTuple):
+    """A binary floating-point format.
+
+    >>> FORMATS["float16"].round(np.array([0.1, 1e5])).tolist()
+    [0.0999755859375, inf]
+    """
+
     name: str
     digits: int  # of the significand, with its leading bit
     least_exponent: int  # the least positive value is 2 to this power
     largest: float
-    overflow: float = math.inf
+    overflow: float = math.inf  # what a larger value becomes
 
     @property
     def is_native(self) -> bool:
@@ -33,7 +39,8 @@ class Format(NamedTuple):
             return self.store(values * factor)
         return np.multiply(values, factor, out=np.empty(values.shape, self.storage), casting="same_kind")
 
-    def _step_exponent(self, values: np.ndarray) -> np.ndarray:
+    def _ulp_exponent(self, values: np.ndarray) -> np.ndarray:
+        """The base-2 logarithm of each value's ULP."""
         return np.maximum(np.frexp(values)[1] - self.digits, self.least_exponent)
 
     def round(self, values: np.ndarray) -> np.ndarray:
@@ -41,7 +48,7 @@ class Format(NamedTuple):
         with np.errstate(all="ignore"):
             if self.is_native:
                 return np.asarray(values).astype(self.name).astype(np.float64)
-            exponent = self._step_exponent(values)
+            exponent = self._ulp_exponent(values)
             rounded = np.ldexp(np.rint(np.ldexp(values, -exponent)), exponent).astype(np.float64)
             return np.where(abs(rounded) > self.largest, rounded * self.overflow, rounded)
 
@@ -58,17 +65,19 @@ class Format(NamedTuple):
         return np.where(moved, values, rounded)
 
     def ulp(self, values: np.ndarray) -> np.ndarray:
-        return np.ldexp(1.0, np.where(values == 0, self.least_exponent, self._step_exponent(values)))
+        """The unit in the last place: the gap between the format's values at each one's size."""
+        return np.ldexp(1.0, np.where(values == 0, self.least_exponent, self._ulp_exponent(values)))
 
     def rank(self, value: float) -> int:
         """The place of a value of this format among them all, counted from 0 at zero."""
-        exponent = int(self._step_exponent(np.array(value))) if value else self.least_exponent
+        exponent = int(self._ulp_exponent(np.array(value))) if value else self.least_exponent
         place = ((exponent - self.least_exponent) << (self.digits - 1)) + int(
             math.ldexp(abs(value), -exponent)
         )
         return place if value > 0 else -place
 
     def at_ranks(self, ranks: np.ndarray) -> np.ndarray:
+        """The inverse of `rank`, in float64."""
         places = np.abs(ranks)
         binade = np.maximum((places >> (self.digits - 1)) - 1, 0)
         significand = (places - (binade << (self.digits - 1))).astype(np.float64)
@@ -87,8 +96,8 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    each.name: each
-    for each in (
+    dtype.name: dtype
+    for dtype in (
         Format("float64", 53, -1074, 1.7976931348623157e308),
         Format("float32", 24, -149, 3.4028234663852886e38),
         Format("float16", 11, -24, 65504.0),

@@ -1,7 +1,8 @@
-"""Over one binade, a function is often a line or a short polynomial, to more than float64's precision.
+"""Local approximations: a line or a short polynomial that equals a function to float64's precision.
 
-That holds far out and near 0, which is most of a format, and where ties and cancellation come in
-millions. Each approximation is proved once, in about a millisecond, and then costs a few multiplications.
+One holds for a binade, the inputs between two neighbouring powers of two. There often is one far out and
+near 0, which is most of a format, and where ties and cancellation come in millions. It is proved once, in
+about a millisecond, and then costs a few multiplications.
 """
 
 import math
@@ -30,7 +31,7 @@ _ORDER = 24  # enough for tanh up to 1/16
 
 
 class Line(NamedTuple):
-    """level + slope*x + rest, where the two terms do not cancel and the rest is below an eighth of a step."""
+    """level + slope*x + rest, where the two terms do not cancel and the rest is below an eighth of a ULP."""
 
     level: float
     slope: float
@@ -39,21 +40,28 @@ class Line(NamedTuple):
 
     def estimate(self, x: np.ndarray, rounding: Format | None) -> Estimate:
         """With `rounding`, an exact estimate is one that rounds as the true value does."""
-        if rounding is FLOAT64 and not self.slope:
-            return Estimate(np.float64(self.level))
-        if rounding is FLOAT64 and not self.level and abs(math.frexp(self.slope)[0]) == 0.5:
-            return Estimate(np.multiply(x, self.slope, dtype=np.float64))
         if not self.slope:
-            return Estimate(np.float64(self.level), _UNIT if 0 < abs(self.level) < math.inf else 0.0)
-        is_short = x.dtype == np.float32 and self.slope == float(np.float32(self.slope))
-        if rounding is FLOAT32 and is_short and self._only_scales():
-            return Estimate(x if self.slope == 1 else x * np.float32(self.slope))
+            is_exact = rounding is FLOAT64 or not 0 < abs(self.level) < math.inf
+            return Estimate(np.float64(self.level), 0.0 if is_exact else _UNIT)
+        if rounding and (exact := self._rounding_alike(x, rounding)) is not None:
+            return Estimate(exact)
         product = np.multiply(x, self.slope, dtype=np.float64)
-        if rounding and rounding.digits <= 24 and is_short and self.rest_sign is not None:
-            value, error = exact_sum(self.level, product)  # 24 bits times 24 bits is exact too
-            if not error.any():
-                return Estimate(to_odd(value, self.rest_sign))
         return Estimate(product + self.level if self.level else product, 12 * _UNIT)
+
+    def _rounding_alike(self, x: np.ndarray, rounding: Format) -> np.ndarray | None:
+        """Values that round as the true ones do, if the line can be computed without error."""
+        if rounding is FLOAT64:
+            only_scales = not self.level and abs(math.frexp(self.slope)[0]) == 0.5
+            return np.multiply(x, self.slope, dtype=np.float64) if only_scales else None
+        if x.dtype != np.float32 or self.slope != float(np.float32(self.slope)):
+            return None
+        if rounding is FLOAT32 and self._only_scales():
+            return x if self.slope == 1 else x * np.float32(self.slope)
+        if self.rest_sign is None:
+            return None
+        product = np.multiply(x, self.slope, dtype=np.float64)  # 24 bits times 24 bits is exact
+        value, error = exact_sum(self.level, product)
+        return None if error.any() else to_odd(value, self.rest_sign)
 
     def _only_scales(self) -> bool:
         """Lemma: a normal float32 times a power of two is one too, and 2**-26 of it changes no rounding."""
@@ -98,19 +106,25 @@ class Polynomial(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def local_approximation(tree: Node, side: int, exponent: int) -> Line | Proportion | Polynomial | None:
-    """For side*x from 2**(exponent - 1) to 2**exponent, or None if there is none to be proved."""
+    """The approximation on one binade, or None if none can be proved.
+
+    Args:
+        tree: the function.
+        side: the sign of x, 1 or -1.
+        exponent: |x| runs from 2**(exponent - 1) to 2**exponent.
+    """
     if abs(exponent) > 800:  # so that no term of a local approximation leaves float64's range
         return None
     near = math.ldexp(side, exponent - 1)
     with working_precision(PRECISIONS[1]):
-        stretch = Interval.between(min(near, 2 * near), max(near, 2 * near))
+        interval = Interval.between(min(near, 2 * near), max(near, 2 * near))
         try:
-            smooth = smooth_over(tree, stretch)
+            smooth = smooth_over(tree, interval)
         except Undefined:
             return Line(math.nan, 0.0, None, abs(near))
         except TooHard:
             return None
-        return _proportion(smooth) or _line(smooth, stretch, near) or _polynomial(smooth, abs(near))
+        return _proportion(smooth) or _line(smooth, interval, near) or _polynomial(smooth, abs(near))
 
 
 def _proportion(smooth: Node) -> Proportion | None:
@@ -121,65 +135,77 @@ def _proportion(smooth: Node) -> Proportion | None:
     return Proportion(top, bottom) if max(abs(top), bottom) < 2**24 else None
 
 
-def _line(smooth: Node, stretch: Interval, near: float) -> Line | None:
-    """The line through the ends is only a guess, until the rest is enclosed."""
+def _line(smooth: Node, interval: Interval, near: float) -> Line | None:
+    """The line through the ends, `near` and twice that, if the rest is proved small enough."""
     first, last = settle_each(smooth, [near, 2 * near])
     if math.isinf(first):
-        is_beyond = enclose(smooth, stretch).magnitude().lo > arb(2) ** 1024
+        is_beyond = enclose(smooth, interval).magnitude().lo > arb(2) ** 1024
         return Line(first, 0.0, None, abs(near)) if is_beyond else None
     slope, least = (last - first) / near, min(abs(first), abs(last))
-    if not math.isfinite(slope):
+    # What rounds to 0 in float64 is as good as 0. Other values that small have too few digits.
+    if not math.isfinite(slope) or 0 < least <= 2.0**-900 or (first < 0) != (last < 0):
         return None
     level = settle(smooth - Fraction(slope) * X, near)
-    level = 0.0 if abs(level) < least * _UNIT / 128 else level
-    if not ((first < 0) == (last < 0) and abs(level) + 2 * abs(slope * near) <= 8 * least < 2.0**900):
-        return None
-    # What rounds to 0 in float64 is as good as 0. Other values that small have too few digits.
-    if 0 < least <= 2.0**-900:
+    if abs(level) < least * _UNIT / 128:
+        level = 0.0
+    if not abs(level) + 2 * abs(slope * near) <= 8 * least < 2.0**900:  # the two terms would cancel
         return None
     limit = least * _UNIT / 8 if least else arb(2) ** -1076
     rest = smooth - Fraction(level) - Fraction(slope) * X
     for enclosure in (_by_algebra, _by_mean_value):
-        if (values := enclosure(rest, stretch)).magnitude().hi < limit:
-            if values.sign is None and (series := _polynomial(rest, abs(near))):
-                is_negative = (series.coefficients[0] < 0) != (near < 0 and series.power % 2 == 1)
-                return Line(level, slope, -1 if is_negative else 1, abs(near))
-            return Line(level, slope, values.sign, abs(near))
+        if (values := enclosure(rest, interval)).magnitude().hi < limit:
+            return Line(level, slope, _sign_of_rest(rest, values, near), abs(near))
     return None
 
 
-def _by_algebra(tree: Node, stretch: Interval) -> Interval:
-    return enclose(simplify(tree), stretch)
+def _sign_of_rest(rest: Node, values: Interval, near: float) -> int | None:
+    """From its enclosure, or else from the leading term of its series."""
+    if values.sign is not None or not (series := _polynomial(rest, abs(near))):
+        return values.sign
+    is_negative = (series.coefficients[0] < 0) != (near < 0 and series.power % 2 == 1)
+    return -1 if is_negative else 1
 
 
-def _by_mean_value(tree: Node, stretch: Interval) -> Interval:
-    rise = enclose(derivative(tree), stretch).times(Interval(arb(0), (stretch.hi - stretch.lo).upper()))
-    return enclose(tree, Interval(stretch.lo, stretch.lo)).plus(rise)
+def _by_algebra(tree: Node, interval: Interval) -> Interval:
+    return enclose(simplify(tree), interval)
+
+
+def _by_mean_value(tree: Node, interval: Interval) -> Interval:
+    rise = enclose(derivative(tree), interval).times(Interval(arb(0), (interval.hi - interval.lo).upper()))
+    return enclose(tree, Interval(interval.lo, interval.lo)).plus(rise)
 
 
 def _polynomial(smooth: Node, near: float) -> Polynomial | None:
-    """Taylor's, cut where the terms left out, and the doubt in those kept, are below one rounding in all."""
+    """Taylor's about 0, for |x| from `near` to twice that, if its first term dominates there."""
     far = 2 * near
-    terms = _series(smooth, max(far, 2.0**-8)) if far <= 0.25 else None
-    kept = [power for power, term in enumerate((terms or [])[:-1]) if not term.contains(0)]
-    if not terms or not kept:
+    if far > 0.25 or not (terms := _series(smooth, max(far, 2.0**-8))):
         return None
-    first = kept[0]
+    nonzero = [power for power, term in enumerate(terms[:-1]) if not term.contains(0)]
+    if not nonzero:
+        return None
+    first = nonzero[0]
     sizes = [abs(term) * arb(far) ** power for power, term in enumerate(terms)]
-    blurs = [term.rad() * arb(far) ** power for power, term in enumerate(terms)]
     least = abs(terms[first]) * arb(near) ** first
     is_moderate = least > 2.0**-900 and all(abs(term) < 2.0**200 for term in terms)
     if not (is_moderate and 2 * sum(sizes[first + 1 :]) < sizes[first]):
         return None
-    for count in range(1, len(kept) + 1):
-        powers = kept[:count]
-        errors = (blurs[power] if power in powers else size for power, size in enumerate(sizes))
-        if sum(errors) < least * _UNIT:
-            stride = 1 if any((power - first) % 2 for power in powers) else 2
-            spaced = range(first, powers[-1] + 1, stride)
-            coefficients = [float(terms[power]) if power in powers else 0.0 for power in spaced]
-            return Polynomial(first, stride, coefficients, float(2 * sizes[first]))
+    for count in range(1, len(nonzero) + 1):
+        if _truncation_error(terms, sizes, nonzero[:count], far) < least * _UNIT:
+            return _from_terms(terms, nonzero[:count], float(2 * sizes[first]))
     return None
+
+
+def _truncation_error(terms: list[arb], sizes: list[arb], kept: list[int], far: float) -> arb:
+    """The sizes of the terms that are left out, and the doubt in those that are kept."""
+    left_out = sum(size for power, size in enumerate(sizes) if power not in kept)
+    return left_out + sum(terms[power].rad() * arb(far) ** power for power in kept)
+
+
+def _from_terms(terms: list[arb], kept: list[int], greatest: float) -> Polynomial:
+    first = kept[0]
+    stride = 1 if any((power - first) % 2 for power in kept) else 2
+    powers = range(first, kept[-1] + 1, stride)
+    return Polynomial(first, stride, [float(terms[n]) if n in kept else 0.0 for n in powers], greatest)
 
 
 @lru_cache(maxsize=256)

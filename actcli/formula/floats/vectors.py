@@ -19,6 +19,8 @@ _FAINTEST = -1700  # e to this is far below any float, yet can still be seen in 
 
 
 class Output(NamedTuple):
+    """What a kernel gives for a matrix of logits."""
+
     values: np.ndarray
     diagonal: Callable[[], np.ndarray]  # of the Jacobian by z
     doubtful: np.ndarray | bool = False  # the rows that floats may get wrong
@@ -26,6 +28,8 @@ class Output(NamedTuple):
 
 
 class Vector(NamedTuple):
+    """All that is known of one function of a vector."""
+
     name: str
     formula: str  # a description, which is not parsed
     kernel: Callable[[Vector, np.ndarray, Top], Output] | None = None
@@ -105,8 +109,8 @@ def _hardmax(vector: Vector, z: np.ndarray, top: Top) -> Output:
 _HALVES = "where a is the first half of x and b the second"
 _GATE_NOTE = "The second half is the gate, as in PyTorch's glu. A fused gate_up_proj needs gate_first=1."
 VECTORS = {
-    each.name: each
-    for each in (
+    vector.name: vector
+    for vector in (
         Vector(
             "softmax",
             "exp(z)/sum(exp(z))",
