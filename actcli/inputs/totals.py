@@ -7,14 +7,16 @@ import re
 import warnings
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from actcli.inputs.tally import Tally
 
+Statistics = Sequence[Callable[..., Any]]  # each takes values and an axis
 _MOST_ROWS = 8  # as pandas' describe gives
 _TOTAL = r"(grand |sub-?)?totals?|totale|sum|summe|suma|somme|gesamt|all|overall|σ|合计|合計"
-_STATISTICS: dict[str, Sequence[Callable[..., np.ndarray]]] = {
+_STATISTICS: dict[str, Statistics] = {
     _TOTAL: (np.nansum, np.nanmean),
     r"mean|average|avg|mittelwert|moyenne": (np.nanmean,),
     r"median|25%|50%|75%": (np.nanmedian,),  # the quartiles only ever follow another statistic
@@ -62,7 +64,7 @@ def is_total_column(tally: Tally, columns: list[int]) -> bool:
     return bool(_agrees(rows[:, -1], rows[:, :-1].T, statistics).all())
 
 
-def _statistics(label: str) -> Sequence[Callable[..., np.ndarray]]:
+def _statistics(label: str) -> Statistics:
     """Those that a label may stand for."""
     word = label.lower().rstrip(": .")
     return next((found for names, found in _STATISTICS.items() if re.fullmatch(names, word)), ())
@@ -82,9 +84,7 @@ def _sums_up(tally: Tally, columns: list[int], row: int, label: str, samples: ra
     return 2 * sum(agreeing) >= max(len(agreeing), 1)
 
 
-def _agrees(
-    stated: np.ndarray, samples: np.ndarray, statistics: Sequence[Callable[..., np.ndarray]]
-) -> np.ndarray:
+def _agrees(stated: np.ndarray, samples: np.ndarray, statistics: Statistics) -> np.ndarray:
     """For each column of samples, whether the stated value is one of its statistics, perhaps rounded."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         found = np.array([statistic(samples, axis=0) for statistic in statistics])

@@ -11,6 +11,8 @@ JOBS = [
     ("the same with CR line ends", "eval relu returns.csv -o out.npy", {"pandas": "pandas_relu returns.csv"}),
     ("the same with decimal commas", "eval relu commas.csv -o out.npy",
      {"pandas": "pandas_relu commas.csv ; ,"}),
+    ("by layer, 492 MB of .npy in C order", "eval relu by-rows.npy --per-layer", {}),
+    ("the same in Fortran order", "eval relu by-columns.npy --per-layer", {}),
     ("10 million points to YAML", "eval relu --range -5 5 --points 10000000 -o out.yaml",
      {"json": "json_block"}),
 ]  # fmt: skip
@@ -31,6 +33,9 @@ def write_inputs():
     with_gaps.write_csv("gaps.csv", null_value="NA")
     Path("returns.csv").write_bytes(Path("clean.csv").read_bytes().replace(b"\n", b"\r"))
     table.write_csv("commas.csv", separator=";", decimal_comma=True)
+    recording = rng.standard_normal((30_000, 4_096), np.float32)
+    np.save("by-rows.npy", recording)
+    np.save("by-columns.npy", np.asfortranarray(recording))
 
 
 def pandas_relu(path, separator=",", decimal="."):
