@@ -121,6 +121,9 @@ def test_layers(run, dtype):
             "zero_share": 1 - active, "saturated_share": 1 - active,
             "units": units, "samples": size // units, "dead": 2, "never_active": 2,
             "active_share": active, "input_mean": x.mean(), "input_std": x.std(),
+            "peak": y.max(),
+            "peak_unit": np.argwhere(layers[key] == y.max())[:, 2 if units == 100 else 1].min(),
+            "kurtosis": np.mean((y - y.mean()) ** 4) / y.var() ** 2,
         }  # fmt: skip
         assert (row.pop("trace"), row.pop("function"), row.pop("max_abs_error")) == (key, "relu", None)
         assert row == pytest.approx(expected, rel=1e-12) and list(row) == list(expected)
@@ -213,11 +216,12 @@ def test_a_gap_is_no_result(run):
 def test_the_figure_shows_the_table(run):
     layers = {"b": recording((50, 10), 1), "a": recording((50, 8), 1)}
     found = actcli.summarise("relu", layers, per="layer", figure=True)
-    units, values, inputs = found.drawing.panels
+    units, values, inputs, outliers = found.drawing.panels
     assert list(units.categories) == ["a", "b"] and units.series[0].y.tolist() == [2 / 8, 2 / 10]
     assert [each.label for each in units.series] == ["dead = never active"] and "relu" in inputs.title
     assert values.series[0].y.tolist() == found.active_share.tolist()
     assert inputs.series[0].spread.tolist() == found.input_std.tolist()
+    assert outliers.y_scale == "log" and outliers.series[0].y.tolist() == found.peak.tolist()
     np.savez("a.npz", **layers)
     assert run("eval", "relu", "a.npz", "--per-unit", "-o", "a.png").is_refusal("--per-layer")
     assert run("eval", "relu", "a.npz", "--per-unit", "--per-layer").is_refusal("one or the other")
@@ -227,3 +231,31 @@ def test_inputs_too_large_for_a_format_are_counted():
     x = np.tile(np.array([1, 1000], np.float16), 150_000)
     found = actcli.summarise("relu", x, dtype="float8_e4m3fn")
     assert found.nonfinite[0] == 150_000 and "150,000 inputs too large" in found.notes[0]
+
+
+@pytest.mark.parametrize(("offset", "spread"), [(1e9, 1e-3), (0, 1e200), (0, 1e-200), (0, 1e80)])
+def test_kurtosis_is_stable_whatever_the_blocks(monkeypatch, offset, spread):
+    monkeypatch.setattr("actcli.compute.values.row_blocks", lambda *_: [slice(0, 7)])
+    x = offset + spread * (np.random.default_rng(0).exponential(size=(60, 3)) * [1, -9, 3])
+    exact = list(map(Fraction, x.ravel()))
+    mean = sum(exact) / 180
+    kurtosis = 180 * sum((v - mean) ** 4 for v in exact) / sum((v - mean) ** 2 for v in exact) ** 2
+    found = actcli.summarise(x, per="layer")
+    assert found.kurtosis[0] == pytest.approx(float(kurtosis), rel=1e-12)
+    assert (found.peak[0], found.peak_unit[0]) == (abs(x).max(), abs(x).max(axis=0).argmax())
+
+
+def test_panels_that_say_nothing_are_left_out():
+    x = np.random.default_rng(0).normal(size=(50, 4))
+    panels = actcli.summarise("tanh", x, per="layer", figure=True).drawing.panels
+    assert [panel.title for panel in panels] == ["Inputs of tanh", "Outliers"]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float16])
+def test_no_unit_is_dead_by_slopes_that_training_does_not_use(dtype):
+    rounding = actcli.function("round(x)").definition
+    origin = rounding.origin._replace(unseen_backward=("detach",))
+    function, x = actcli.Function(rounding._replace(origin=origin)), recording((3, 900, 100), 2, dtype)
+    found = actcli.summarise(function, x, per="layer", figure=True)
+    assert str(found.dead[0]) in ("None", "nan") and str(found.saturated_share[0]) in ("None", "nan")
+    assert found.never_active[0] == 2 and "(detach)" in found.notes[-1]

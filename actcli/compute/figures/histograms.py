@@ -22,16 +22,24 @@ _SAMPLED_BLOCKS, _SAMPLE = 12, 10_000  # the blocks that set the axis, and the v
 
 class _Histogram(NamedTuple):
     span: Range
-    x: np.ndarray  # the outline
+    x: np.ndarray  # the corners of the bins
     counts: np.ndarray
     remark: str
 
 
+def shared_span(traces: Sequence[Trace], asked: PlotOptions) -> Range | None:
+    """One x axis that holds the bulk of every trace, so that layers can be compared."""
+    if len(traces) < 2 or asked.span:
+        return None
+    spans = [span for trace in traces if (span := _own_span(trace.x, extent(trace.x), asked))]
+    return (min(low for low, _ in spans), max(high for _, high in spans)) if spans else None
+
+
 def histogram_panels(
-    trace: Trace, functions: Sequence[Function], asked: PlotOptions, named: bool
+    trace: Trace, functions: Sequence[Function], asked: PlotOptions, named: bool, span: Range | None = None
 ) -> list[list[Panel]]:
-    """For each function, a panel per order of derivative."""
-    found, name = _histogram(trace.x, asked), asked.layout.x or "x"
+    """For each function, a panel per order of derivative. `span` is the x axis, if it is shared."""
+    found, name = _histogram(trace.x, asked, span), asked.layout.x or "x"
     frame = Panel([], trace.name, x_label=name, x_limits=found.span, remark=found.remark)
     if not functions:
         limits = (0.5 if asked.view.log_y else 0, max(found.counts.max(), 1) * 1.05)
@@ -73,9 +81,13 @@ def _saturated(function: Function, span: Range, asked: PlotOptions) -> Shade:
     return Shade(f"saturated: |slope| < {asked.saturation:g}", list(zip(starts.tolist(), ends.tolist())))
 
 
-def _histogram(values: Rows, asked: PlotOptions) -> _Histogram:
+def _own_span(values: Rows, whole: Range | None, asked: PlotOptions) -> Range | None:
+    return extent(values, positive=True) if asked.view.log_x else _bulk(values, whole)
+
+
+def _histogram(values: Rows, asked: PlotOptions, shared: Range | None) -> _Histogram:
     whole, log = extent(values), asked.view.log_x
-    span = asked.drawable(asked.span or (extent(values, positive=True) if log else _bulk(values, whole)))
+    span = asked.drawable(asked.span or shared or _own_span(values, whole, asked))
     start, end = np.log(span) if log else np.divide(span, 2)
 
     def count(rows: slice) -> np.ndarray:
@@ -99,6 +111,7 @@ def _histogram(values: Rows, asked: PlotOptions) -> _Histogram:
 
 
 def _bulk(values: Rows, whole: Range | None) -> Range | None:
+    """The range without its outliers, judged from a sample."""
     blocks, random = row_blocks(values), np.random.default_rng(0)
     parts = [values[rows].ravel() for rows in blocks[:: math.ceil(len(blocks) / _SAMPLED_BLOCKS)]]
     sample = np.concatenate([random.choice(part, _SAMPLE) if len(part) > _SAMPLE else part for part in parts])

@@ -1,4 +1,4 @@
-"""Where a network is dead, sparse or saturated: a row for each layer."""
+"""Where a network is dead, sparse or saturated, and where it has outliers: a row for each layer."""
 
 from collections.abc import Sequence
 
@@ -7,53 +7,97 @@ import numpy as np
 from actcli.compute.summary.tables import Cells
 from actcli.figure import Figure, Kind, Panel, Series, View
 
+Named = list[tuple[str, np.ndarray]]  # for each series, its label and a value for each layer
+_VISIBLE_SHARE = 0.005  # a smaller share of the values cannot be told from 0 on an axis from 0 to 1
+
 
 def layer_figure(rows: Sequence[Cells], view: View) -> Figure:
-    """From the rows of the table by layer. Those of derivatives are not drawn."""
-    rows = [cells for cells in rows if cells["dead"] is not None]
-    layers = list(dict.fromkeys(cells["trace"] for cells in rows))
-    by_function: dict[str, dict[str, Cells]] = {}
-    for cells in rows:
-        by_function.setdefault(cells["function"], {})[cells["trace"]] = cells
-    any_function = {cells["trace"]: cells for cells in rows}
-    places, several = np.arange(float(len(layers))), len(by_function) > 1
-
-    def column(name: str, by_layer: dict[str, Cells] = any_function) -> np.ndarray:
-        cells = (by_layer.get(layer, {}).get(name) for layer in layers)
-        return np.array([np.nan if cell is None else cell.item() for cell in cells], float)
-
-    def of_each(name: str, label: str) -> list[tuple[str, np.ndarray]]:
-        return [(f"{label}, {f}" if several else label, column(name, own)) for f, own in by_function.items()]
-
-    def drawn(named: list[tuple[str, np.ndarray]], kind: Kind, first_style: int) -> list[Series]:
-        known = [(label, values) for label, values in named if not np.isnan(values).all()]
-        known = known if several else _once_each(known)
-        return [Series(label, places, y, kind, style) for style, (label, y) in enumerate(known, first_style)]
-
-    def panel(series: list[Series], title: str, measure: str, limits: tuple[float, float] | None) -> Panel:
-        return Panel(series, title, "", measure, y_limits=limits, categories=layers, horizontal=True)
-
-    counts = [*of_each("dead", "dead"), ("never active", column("never_active"))]
-    units = drawn([(label, count / column("units")) for label, count in counts], "bars", 0)
-    zeros = [(label, shares) for label, shares in of_each("zero_share", "zero") if shares.any()]
-    shares = [("active (above 0)", column("active_share")), *zeros, *of_each("saturated_share", "saturated")]
-    values = drawn(shares, "line+markers", len(units))
-    has_inputs = any(cells["input_mean"] is not None for cells in rows)
-    mean, std = map(column, ("input_mean", "input_std") if has_inputs else ("mean", "std"))
-    spread = [Series("", places, mean, "markers", spread=std)]
-    most = max((np.nanmax(each.y) for each in units), default=0)
-    subject = f" of {next(iter(by_function))}" if has_inputs and not several else ""
-    panels = [
-        panel(units, "Silent units", "share of units", (0, min(max(1.1 * most, 0.01), 1))),
-        panel(values, "Sparsity and saturation", "share of values", (0, 1)),
-        panel(spread, f"Inputs{subject}" if has_inputs else "Outputs", "mean ± std", None),
-    ]
+    """Draw rows of the table by layer. A panel with nothing to show is left out."""
+    layers = _Layers(rows)
+    units, values = _silent_units(layers), _sparsity(layers)
+    outliers = _outliers(layers)
+    if outliers and not units and not np.isnan(layers.column("dead")).any():
+        outliers = outliers._replace(remark="no unit is dead")
+    panels = [panel for panel in (units, values, _spread(layers), outliers) if panel]
     return Figure(panels, len(panels), view)
 
 
-def _once_each(named: list[tuple[str, np.ndarray]]) -> list[tuple[str, np.ndarray]]:
-    """Equal series would hide one another, as relu's zeros and saturated values do."""
+class _Layers:
+    """The table's columns, with a value for each layer, and the panels made of them."""
+
+    def __init__(self, rows: Sequence[Cells]) -> None:
+        self._any_row = {cells["trace"]: cells for cells in rows}
+        self.functions = list(dict.fromkeys(cells["function"] for cells in rows))
+        self.has_inputs = any(cells["input_mean"] is not None for cells in rows)
+        self._compares_functions = len(rows) > len(self._any_row)  # and not just one for each layer
+        self._rows = {(cells["function"], cells["trace"]): cells for cells in rows}
+        self._styles_used = 0
+        self.places = np.arange(float(len(self._any_row)))
+
+    def column(self, name: str, function: str | None = None) -> np.ndarray:
+        rows = list(self._any_row.values())
+        if function is not None:
+            rows = [self._rows.get((function, layer), {}) for layer in self._any_row]
+        return np.array([np.nan if row.get(name) is None else row[name].item() for row in rows], float)
+
+    def by_function(self, name: str, label: str) -> Named:
+        if not self._compares_functions:
+            return [(label, self.column(name))]
+        return [(f"{label}, {function}", self.column(name, function)) for function in self.functions]
+
+    def series(self, named: Named, kind: Kind) -> list[Series]:
+        """Each in a style that no other panel has, since the panels share a legend."""
+        named = named if self._compares_functions else _without_repeats(named)
+        first, self._styles_used = self._styles_used, self._styles_used + len(named)
+        return [Series(label, self.places, y, kind, style) for style, (label, y) in enumerate(named, first)]
+
+    def panel(self, series: list[Series], title: str, measure: str) -> Panel:
+        return Panel(series, title, "", measure, categories=list(self._any_row), horizontal=True)
+
+
+def _silent_units(layers: _Layers) -> Panel | None:
+    counts = [*layers.by_function("dead", "dead"), ("never active", layers.column("never_active"))]
+    shares = [(label, count / layers.column("units")) for label, count in counts]
+    if not _above(shares, 0):
+        return None
+    known = [(label if y.any() else f"{label} (none)", y) for label, y in shares if not np.isnan(y).all()]
+    most = max(np.nanmax(y) for _, y in known)
+    panel = layers.panel(layers.series(known, "bars"), "Silent units", "share of units")
+    return panel._replace(y_limits=(0, min(max(1.1 * most, 0.01), 1)))
+
+
+def _sparsity(layers: _Layers) -> Panel | None:
+    shares = [*layers.by_function("zero_share", "zero"), *layers.by_function("saturated_share", "saturated")]
+    if not (visible := _above(shares, _VISIBLE_SHARE)):
+        return None
+    series = layers.series([("active (above 0)", layers.column("active_share")), *visible], "line+markers")
+    return layers.panel(series, "Sparsity and saturation", "share of values")._replace(y_limits=(0, 1))
+
+
+def _spread(layers: _Layers) -> Panel:
+    title, prefix = ("Inputs", "input_") if layers.has_inputs else ("Outputs", "")
+    if layers.has_inputs and len(layers.functions) == 1:
+        title = f"Inputs of {layers.functions[0]}"
+    mean, std = layers.column(f"{prefix}mean"), layers.column(f"{prefix}std")
+    return layers.panel([Series("", layers.places, mean, "markers", spread=std)], title, "mean ± std")
+
+
+def _outliers(layers: _Layers) -> Panel | None:
+    sizes = _above([*layers.by_function("peak", "peak"), *layers.by_function("std", "std")], 0)
+    if not sizes:
+        return None
+    series = layers.series([(label, np.where(y > 0, y, np.nan)) for label, y in sizes], "line+markers")
+    return layers.panel(series, "Outliers", "size of outputs")._replace(y_scale="log")
+
+
+def _above(named: Named, least: float) -> Named:
+    """The series that exceed `least` in some layer."""
+    return [(label, y) for label, y in named if (y > least).any()]
+
+
+def _without_repeats(named: Named) -> Named:
+    """Equal series would hide one another, as relu's zeros and saturated values do, so they share a label."""
     alike: dict[bytes, list[str]] = {}
     for label, values in named:
-        alike.setdefault(values.tobytes(), []).append(label if values.any() else f"{label} (none)")
+        alike.setdefault(values.tobytes(), []).append(label)
     return [(" = ".join(labels), np.frombuffer(values)) for values, labels in alike.items()]

@@ -29,7 +29,7 @@ class Stored(Rows, Protocol):
 
 
 def is_narrow(trace: Trace) -> bool:
-    """Also if it is bfloat16 that was widened to float32, as it must be on its way to numpy."""
+    """Whether it is large and has at most 16 bits. That includes bfloat16 that was widened to float32."""
     rows = trace.inputs
     if math.prod(rows.shape) < _WORTH_COUNTING or not isinstance(rows, Stored):
         return False
@@ -47,6 +47,7 @@ class Census:
         self._trace, self._rows = trace, trace.inputs
         self._bits = np.dtype(f"u{self._rows.dtype.itemsize}")
         self._shift = max(8 * self._bits.itemsize - 16, 0)
+        self._height = max(_BLOCK // math.prod(trace.x.shape[1:]), 16)  # rows in a block
         counts = np.zeros(1 << 16, int)
         for part in in_order(self._count, row_blocks(self._rows, _BLOCK // 2)):
             counts += part
@@ -77,6 +78,17 @@ class Census:
 
         return at
 
+    def first_unit_with(self, axis: int | None, wanted: np.ndarray) -> int:
+        """The lowest unit that has one of the `wanted` values: a mask of `values`, with at least one true."""
+        table, wanted_codes = self._table(wanted), self._present[wanted].tolist()
+
+        def first(block: Block) -> float:
+            codes = self._codes(self._rows.as_stored(block.rows))
+            found = codes == wanted_codes[0] if len(wanted_codes) == 1 else table.take(codes)
+            return block.units.start + block.boxed(found).any(SAMPLES).argmax() if found.any() else math.inf
+
+        return int(min(in_order(first, blocks(self._trace, axis, self._height))))
+
     def units_where(
         self, axis: int | None, scores: np.ndarray, holds: Callable[[np.ndarray, np.ndarray], np.ndarray]
     ) -> np.ndarray:
@@ -99,10 +111,10 @@ class Census:
             least[units], greatest[units] = np.fmin(least[units], lowest), np.fmax(greatest[units], highest)
             is_in[units] = holds(least[units], greatest[units]) | np.isnan(least[units])
 
-        height = max(_BLOCK // math.prod(trace.x.shape[1:]), 16)
+        height = self._height
         take_in(*extremes(blocks(trace, axis, height // 16)[0]))  # a first look, which rules out most
         for found in in_order(
-            extremes, (each for each in blocks(trace, axis, height) if is_in[each.units].any())
+            extremes, (block for block in blocks(trace, axis, height) if is_in[block.units].any())
         ):
             take_in(*found)
         return is_in & ~np.isnan(least)

@@ -1,4 +1,7 @@
-"""Statistics of each unit, gathered block by block without loss of digits. Turn numpy's warnings off."""
+"""Statistics of each unit, gathered block by block without loss of digits. Turn numpy's warnings off.
+
+A box is an array of three axes with the units on the middle one, so that any layout is a box after a reshape.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +14,7 @@ SAMPLES = (0, 2)  # the axes of a box that are not its units
 
 
 def count(mask: np.ndarray) -> np.ndarray:
-    """For each unit of a box."""
+    """How many entries of a box are true, for each unit."""
     total, units = np.count_nonzero(mask), mask.shape[1]
     if units == 1 or total in (0, mask.size):  # which is far quicker to find
         return np.full(units, total // units)
@@ -19,8 +22,18 @@ def count(mask: np.ndarray) -> np.ndarray:
     return mask.view(np.uint8).sum(axis=SAMPLES, dtype=narrowest).astype(int)
 
 
+class Moments(NamedTuple):
+    """Of each unit. The mean is centre + shift, which holds twice the digits."""
+
+    centre: np.ndarray
+    shift: np.ndarray
+    std: np.ndarray
+    skewness: np.ndarray
+    kurtosis: np.ndarray
+
+
 class Statistics(NamedTuple):
-    """Each field has an entry per unit. The mean is centre + shift, which holds twice the digits."""
+    """Each field has an entry per unit. Skewness and kurtosis are 0 where they were not asked for."""
 
     n: np.ndarray
     least: np.ndarray
@@ -28,6 +41,8 @@ class Statistics(NamedTuple):
     centre: np.ndarray
     shift: np.ndarray
     std: np.ndarray
+    skewness: np.ndarray
+    kurtosis: np.ndarray
     zeros: np.ndarray
     saturated: np.ndarray
     gaps: np.ndarray
@@ -40,41 +55,38 @@ class Statistics(NamedTuple):
         saturated: np.ndarray | None = None,
         gaps: np.ndarray | None = None,
         errors: np.ndarray | None = None,
+        with_kurtosis: bool = False,
     ) -> Statistics:
-        """Of a box. Only the `valid` values count; None means all."""
+        """The statistics of each unit of a box.
+
+        Args:
+            values: a box of floats. The other arrays have its shape.
+            valid: which values count. None means all.
+            saturated: where the slope is small.
+            gaps: where the data has no value.
+            errors: the distance from the expected outputs.
+            with_kurtosis: whether to spend time on the third and fourth moments.
+        """
         units = values.shape[1]
 
         def among_valid(mask: np.ndarray | None) -> np.ndarray:
             return np.zeros(units, int) if mask is None else count(mask if valid is None else mask & valid)
 
-        def kept(array: np.ndarray, otherwise: float) -> np.ndarray:
-            return array if valid is None else np.where(valid, array, otherwise)
-
         n = np.full(units, values.size // units) if valid is None else count(valid)
-        least, greatest = kept(values, np.inf).min(axis=SAMPLES), kept(values, -np.inf).max(axis=SAMPLES)
-        size = np.maximum(-least, greatest)
-        extreme = (size > 1e100) | ((size < 1e-100) & (size > 0))  # their squares would leave the range
-        scale = np.where(extreme, np.ldexp(1.0, np.frexp(size)[1] - 1), 1) if extreme.any() else None
-        scaled, divisor = values if scale is None else values / scale[:, None], np.maximum(n, 1)
-        centre = kept(scaled, 0).sum(axis=SAMPLES) / divisor
-        residuals = kept(scaled - centre[:, None], 0)
-        shift = residuals.sum(axis=SAMPLES) / divisor
-        std = np.sqrt(np.maximum(np.einsum("ijk,ijk->j", residuals, residuals) / divisor - shift * shift, 0))
-        if scale is not None:
-            centre, shift, std = centre * scale, shift * scale, std * scale
+        least = _kept(values, valid, np.inf).min(axis=SAMPLES).astype(float)
+        greatest = _kept(values, valid, -np.inf).max(axis=SAMPLES).astype(float)
+        worst_error = np.full(units, np.nan)
+        if errors is not None:
+            worst_error = np.fmax.reduce(_kept(errors, valid, np.nan), axis=SAMPLES)
         return Statistics(
-            n=n,
-            least=least,
-            greatest=greatest,
-            centre=centre,
-            shift=shift,
-            std=std,
+            n,
+            least,
+            greatest,
+            *_moments(values, valid, np.maximum(n, 1), np.maximum(-least, greatest), with_kurtosis),
             zeros=among_valid(values == 0),
             saturated=among_valid(saturated),
             gaps=np.zeros(units, int) if gaps is None else count(gaps),
-            worst_error=np.full(units, np.nan)
-            if errors is None
-            else np.fmax.reduce(kept(errors, np.nan), axis=SAMPLES),
+            worst_error=worst_error,
         )
 
     @staticmethod
@@ -112,19 +124,77 @@ class Statistics(NamedTuple):
         spreads = np.sqrt(shares) * [self.std / 2, abs(offsets - offset)]  # within the groups, and between
         scale = spreads.max(axis=(0, 1))
         std = 2 * np.sqrt(np.square(spreads / scale).sum(axis=(0, 1))) * scale
+        varies = (least < greatest) & (scale > 0)
+        skewness, kurtosis = self._combined_shape(shares, self.std / std, (offsets - offset) / (std / 2))
         return Statistics(
             n=n,
             least=least,
             greatest=greatest,
             centre=centre,
             shift=2 * offset.astype(float),
-            std=np.where((least < greatest) & (scale > 0), std.astype(float), 0),
+            std=np.where(varies, std.astype(float), 0),
+            skewness=np.where(varies, skewness.astype(float), 0),
+            kurtosis=np.where(varies, kurtosis.astype(float), 0),
             zeros=self.zeros.sum(0),
             saturated=self.saturated.sum(0),
             gaps=self.gaps.sum(0),
             worst_error=np.fmax.reduce(self.worst_error),
         )
 
+    def _combined_shape(
+        self, shares: np.ndarray, spread: np.ndarray, offset: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Skewness and kurtosis, by the binomial theorem.
+
+        `spread` is each group's std and `offset` its mean's distance from the whole's, in the whole's std.
+        """
+        spread, offset = np.where(self.n, spread, 0), np.where(self.n, offset, 0)
+        variance, square = spread * spread, offset * offset
+        third = self.skewness * variance * spread
+        cubes = third + offset * (3 * variance + square)
+        fourths = self.kurtosis * variance * variance + 4 * third * offset + square * (6 * variance + square)
+        return (shares * cubes).sum(0), (shares * fourths).sum(0)
+
+    @property
+    def peak(self) -> np.ndarray:
+        """The largest absolute value, or -inf for a unit with no values."""
+        return np.maximum(-self.least, self.greatest) + 0.0
+
     @property
     def mean(self) -> np.ndarray:
         return self.centre + self.shift
+
+
+def _kept(array: np.ndarray, valid: np.ndarray | None, otherwise: float) -> np.ndarray:
+    return array if valid is None else np.where(valid, array, otherwise)
+
+
+def _moments(
+    values: np.ndarray, valid: np.ndarray | None, n: np.ndarray, peak: np.ndarray, with_kurtosis: bool
+) -> Moments:
+    """By two passes: the first finds a centre, and the second sums powers of the distances from it."""
+    residuals = values.astype(float)
+    extreme = (peak > 1e50) | ((peak < 1e-50) & (peak > 0))  # their fourth powers would leave the range
+    scale: np.ndarray | float = 1.0
+    if extreme.any():
+        scale = np.where(extreme, np.ldexp(1.0, np.frexp(peak)[1] - 1), 1)
+        residuals /= scale[:, None]
+    centre = _kept(residuals, valid, 0).sum(axis=SAMPLES) / n
+    residuals -= centre[:, None]
+    residuals = _kept(residuals, valid, 0)
+
+    def mean_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        return np.einsum("ijk,ijk->j", first, second) / n
+
+    shift = residuals.sum(axis=SAMPLES) / n
+    variance = np.maximum(mean_product(residuals, residuals) - shift * shift, 0)
+    std = np.sqrt(variance)
+    skewness = kurtosis = np.zeros(len(n))
+    if with_kurtosis:
+        squares, shift_squared = residuals * residuals, shift * shift
+        third = mean_product(squares, residuals) - shift * (3 * variance + shift_squared)
+        fourth = mean_product(squares, squares) - 4 * shift * third
+        fourth -= shift_squared * (6 * variance + shift_squared)
+        skewness = np.where(std > 0, third / variance / std, 0)
+        kurtosis = np.where(std > 0, fourth / variance / variance, 0)
+    return Moments(centre * scale, shift * scale, std * scale, skewness, kurtosis)

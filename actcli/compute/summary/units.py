@@ -11,7 +11,7 @@ from actcli.wording import option
 
 
 def unit_axis(trace: Trace, chosen: int | None) -> int | None:
-    """None for a vector, which is the samples of one unit."""
+    """The `chosen` axis, or the one that the shape shows. None for a vector: the samples of one unit."""
     shape = trace.shape
     described = f"{excerpt(trace.name)} has shape {shape}"
     if chosen is not None:
@@ -34,6 +34,8 @@ def unit_axis(trace: Trace, chosen: int | None) -> int | None:
 
 
 class Block(NamedTuple):
+    """Some rows of a trace, and how their values map to units."""
+
     rows: slice
     units: slice  # those that its values belong to
     run: int  # how many values in a row belong to one unit
@@ -53,16 +55,16 @@ def blocks(trace: Trace, axis: int | None, height: int) -> list[Block]:
     count, width = trace.x.shape[0], math.prod(trace.x.shape[1:])
     if axis is None or (axis == len(shape) - 1 and trace.is_matrix):
         return [Block(slice(*ends), slice(0, units), 1) for ends in _cuts(0, count, height)]
-    each = math.prod(shape[axis + 1 :]) // width  # rows in one run of a unit
-    cycle = units * each
+    run_rows = math.prod(shape[axis + 1 :]) // width  # rows in one run of a unit
+    cycle = units * run_rows
     if cycle <= height:
         pieces = _cuts(0, count, height // cycle * cycle)
-        return [Block(slice(*ends), slice(0, units), each * width) for ends in pieces]
+        return [Block(slice(*ends), slice(0, units), run_rows * width) for ends in pieces]
     return [
         Block(slice(start, stop), slice(first, last), (stop - start) // (last - first) * width)
         for base in range(0, count, cycle)
-        for first, last in _cuts(0, units, max(height // each, 1))
-        for start, stop in _cuts(base + first * each, base + last * each, height)
+        for first, last in _cuts(0, units, max(height // run_rows, 1))
+        for start, stop in _cuts(base + first * run_rows, base + last * run_rows, height)
     ]
 
 

@@ -1,0 +1,72 @@
+"""Follow the axis of a layer's units from that layer to the activation that it feeds."""
+
+from typing import NamedTuple
+
+from torch import Tensor, nn
+
+from actcli.recording.calls import Call
+from actcli.recording.tags import Tags
+
+_UNITS_LAST = {"linear", "bilinear", "addmm", "embedding"}
+_CHANNEL_NORMS = {"batch_norm", "group_norm", "instance_norm"}
+_CONVOLUTIONS = {f"conv{kind}{n}d": n for kind in ("", "_transpose") for n in (1, 2, 3)}
+_PRODUCTS = {"matmul", "mm", "bmm", "einsum", "tensordot"}
+_LAYERS = {*_UNITS_LAST, *_CHANNEL_NORMS, *_CONVOLUTIONS, *_PRODUCTS, "layer_norm", "rms_norm"}
+_VIEWS = {
+    "chunk", "flatten", "get", "getitem", "moveaxis", "movedim", "narrow", "permute", "reshape", "select",
+    "split", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unbind", "unflatten", "unsqueeze", "view",
+}  # fmt: skip
+
+
+class Units(NamedTuple):
+    axis: int  # counted back from -1, so that it survives broadcasting
+    is_layer_output: bool  # nothing has been computed from it since
+
+
+class Axes(Tags[Units]):
+    """Which axis of a tensor holds units, for the tensors where that is known."""
+
+    def follow(self, call: Call, result: Tensor) -> None:
+        """Tag one result of a call."""
+        if call.name in _LAYERS and (axis := _layer_axis(call, result)):
+            self.set(result, Units(axis, True))
+        elif call.name not in _PRODUCTS:
+            for source in call.tensors:
+                if (units := self.get(source)) and (inherited := _inherited(units, source, call, result)):
+                    self.set(result, inherited)
+                    return
+
+
+def _layer_axis(call: Call, result: Tensor) -> int | None:
+    if call.name in _CONVOLUTIONS:
+        return -1 - _CONVOLUTIONS[call.name]
+    if call.name in _CHANNEL_NORMS:
+        return 1 - result.ndim
+    if call.name in _UNITS_LAST:
+        return -1
+    if call.name in ("matmul", "mm"):
+        left, right = call.tensors[:2]
+        if isinstance(left, nn.Parameter) and result.ndim > 1:
+            return -2
+        return -1 if right.ndim == 2 else None
+    is_norm_of_last_axis = call.name not in _PRODUCTS and call.tensors[-1].ndim == 1
+    return -1 if is_norm_of_last_axis else None
+
+
+def _inherited(units: Units, source: Tensor, call: Call, result: Tensor) -> Units | None:
+    """A view has the units where it has their stride. Other results have them where the source does."""
+    if source.is_nested or result.is_nested:
+        return units
+    if source.ndim < -units.axis:
+        return None
+    size = source.shape[units.axis]
+    if call.name in _VIEWS and result.untyped_storage() is source.untyped_storage():
+        stride = source.stride(units.axis)
+        steps = enumerate(zip(result.shape, result.stride()), -result.ndim)
+        alike = [(length, axis) for axis, (length, step) in steps if step == stride and length <= size]
+        return Units(max(alike)[1], units.is_layer_output) if alike else None
+    if result.ndim == source.ndim and (
+        result.shape[units.axis] == size or call.name in ("cat", "concat", "glu")
+    ):
+        return Units(units.axis, False)
+    return None

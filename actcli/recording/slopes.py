@@ -1,0 +1,65 @@
+"""Run an activation on a copy of its input, for its outputs and the slopes that autograd gives."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+import torch
+from torch import Tensor
+from torch.autograd.graph import saved_tensors_hooks
+from torch.utils._python_dispatch import _disable_current_modes
+
+_APPLY = torch.autograd.Function.apply.__code__
+_CALL_MODULE = torch.nn.Module._call_impl.__code__
+
+
+@contextmanager
+def same_random_state(device: torch.device) -> Iterator[None]:
+    """Random numbers that are drawn inside will be drawn again afterwards."""
+    if device.type != "cpu":
+        with torch.random.fork_rng([device], device_type=device.type):
+            yield
+        return
+    state = torch.get_rng_state()
+    try:
+        yield
+    finally:
+        torch.set_rng_state(state)
+
+
+@contextmanager
+def unobserved() -> Iterator[None]:
+    """Hide our own work from checkpointing, which expects the same calls when it runs the model again."""
+    with torch.inference_mode(False), saved_tensors_hooks(Tensor.detach, lambda saved: saved):
+        if torch._C._len_torch_dispatch_stack():
+            with _disable_current_modes():
+                yield
+        else:
+            yield
+
+
+def measure(function: Callable[[Tensor], Tensor], x: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+    """A copy of x, an elementwise function's outputs, and its slopes if autograd has any.
+
+    Call it before the model does: then x is not yet overwritten, and a random function draws alike.
+    The function must not write to its argument.
+    """
+    with unobserved(), torch.enable_grad(), same_random_state(x.device):
+        inputs = torch.cat(x.detach().unbind()) if x.is_nested else x.detach().clone()
+        outputs = function(inputs.requires_grad_())
+        try:
+            (slopes,) = torch.autograd.grad(outputs, inputs, torch.ones_like(outputs))
+        except RuntimeError:  # it is detached, or has no backward
+            slopes = None
+    return inputs.detach(), outputs.detach(), slopes
+
+
+def enclosing_custom_function() -> str | None:
+    """The name of the autograd.Function whose forward is running, in the innermost module's own code."""
+    frame: FrameType | None = sys._getframe()
+    while frame and frame.f_code is not _CALL_MODULE:
+        if frame.f_code is _APPLY and "Checkpoint" not in (name := frame.f_locals["cls"].__name__):
+            return name
+        frame = frame.f_back
+    return None
