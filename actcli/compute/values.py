@@ -21,7 +21,6 @@ from actcli.wording import option
 
 PREFIXES = ("", "d_", "d2_")
 _LEAST_BLOCK = 4096  # values: below this, calling numpy costs more than its work
-_COUNTING = threading.Lock()
 
 
 class Precision(NamedTuple):
@@ -101,7 +100,8 @@ class Evaluator:
         slope_goal = Goal(threshold=saturation) if goal == DIGITS else goal
         self.goals = (goal, *[slope_goal] * order) * len(scalar)
         self._steps = _stepwise(self.trees, precision) if self.stepwise else None
-        self._missing: Counter[tuple[str, str]] | None = Counter() if explains else None
+        # By label, cause and thread. Each thread adds to entries of its own, so no lock is needed.
+        self._missing: Counter[tuple[str, str, int]] | None = Counter() if explains else None
 
     @property
     def labels(self) -> list[str]:
@@ -210,9 +210,11 @@ class Evaluator:
 
     def _note(self, label: str, cause: str, mask: np.ndarray) -> None:
         if self._missing is not None and (count := np.count_nonzero(mask)):
-            with _COUNTING:
-                self._missing[label, cause] += int(count)
+            self._missing[label, cause, threading.get_ident()] += int(count)
 
     def missing(self) -> dict[tuple[str, str], int]:
         """How many results so far are NaN, by function and cause."""
-        return dict(sorted((self._missing or {}).items()))
+        totals: Counter[tuple[str, str]] = Counter()
+        for (label, cause, _), count in sorted((self._missing or {}).items()):
+            totals[label, cause] += count
+        return dict(totals)

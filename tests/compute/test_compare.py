@@ -300,3 +300,17 @@ def test_a_kernel_is_tried_at_minus_zero():
 
     assert actcli.compare(by_sign_bit, against="x", dtype="float16").nonfinite == 1
     assert actcli.compare(lambda x: np.where(x == 0, np.nan, x), against="x", dtype="float16").nonfinite == 1
+
+
+@pytest.mark.parametrize(
+    ("function", "against", "options", "expected"),
+    [
+        ("relu(x)-relu(-x)", "x", {"x": [0]}, 0),
+        ("x", "relu(x)-relu(-x)", {"dtype": "float16"}, 0),
+        ("sqrt(max(x,0))", "0", {"x": [0]}, INF),
+        ("x", "relu(x-3)-relu(3-x)", {"dtype": "float32", "range": (2.9, 3.1)}, 0),
+        (lambda x: 1.0 * (x != 3), "relu(x-3)-relu(3-x)", {"dtype": "float32", "range": (2.9, 3.1)}, 1),
+    ],
+)
+def test_slopes_at_breakpoints_are_those_that_eval_gives(function, against, options, expected):
+    assert actcli.compare(function, against=against, derivative=1, **options).max_abs_error == expected

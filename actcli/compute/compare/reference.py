@@ -50,14 +50,7 @@ class Reference:
             return self.of_outputs(x, y)
         tree, found = slope(function.tree, self.order), self._subtracted(x, y, self(x))
         places = np.flatnonzero(np.isfinite(found.x) & ~np.isnan(found.y) & ~np.isnan(found.true))
-        x, y, rough, true, _ = found.picked(places)
-        exact = evaluate((tree - self.tree,), x)[0]
-        is_better = ~np.isnan(exact)
-        if self.order:  # at a breakpoint, the trees may not give the slopes that the evaluator found
-            with np.errstate(all="ignore"):
-                is_better &= abs(exact - rough) < _CLOSE * (abs(y) + abs(true)) + _TINY
-            is_better &= np.isfinite(rough)
-        found.error[places[is_better]] = exact[is_better]
+        self._improve(found, places, evaluate((tree - self.tree,), found.x[places])[0])
         return _with_underflow_of_formula(found, tree, self.tree)
 
     def of_outputs(self, x: np.ndarray, y: np.ndarray, known: Worst = Worst()) -> Errors:  # noqa: B008
@@ -74,7 +67,7 @@ class Reference:
         """Every error to at least 3 digits, whatever that costs."""
         found = self._subtracted(x, y, self(x))
         close = np.flatnonzero(_is_close(found))
-        found.error[close] = self._subtract_exactly(found.x[close], found.y[close])
+        self._improve(found, close, self._subtract_exactly(found.x[close], found.y[close]))
         return found.error
 
     def worst(self, found: Errors) -> Worst:
@@ -87,7 +80,8 @@ class Reference:
             x, y = np.array([peak.x]), np.array([peak.y])
             if self.tree is None or not np.isfinite([x, y]).all():
                 return peak
-            found = Errors(x, y, _in_arb(self.tree, x, y), self(x))
+            found = self._subtracted(x, y, self(x))
+            self._improve(found, np.array([0]), _in_arb(self.tree, x, y))
             self._move_under_powers_of_two(found)
             exact = self.worst(_with_underflow_of_outputs(found, self.tree)).peaks[measure]
             return exact if exact.size >= 0 else peak
@@ -106,6 +100,19 @@ class Reference:
             error[np.isnan(true) & ~np.isfinite(y)] = np.nan
         return Errors(x, y, error, true)
 
+    def _improve(self, found: Errors, places: np.ndarray, exact: np.ndarray) -> None:
+        """Replace the errors at these places by those computed from the trees, where there are any.
+
+        At a breakpoint, the tree of a derivative may not give the slope that the evaluator found. So for
+        slopes, an error is replaced only by one that agrees with it.
+        """
+        is_better = ~np.isnan(exact)
+        if self.order:
+            _, y, rough, true, _ = found.picked(places)
+            with np.errstate(all="ignore"):
+                is_better &= abs(exact - rough) < 2 * _DIGITS * (abs(y) + abs(true)) + _TINY
+        found.error[places[is_better]] = exact[is_better]
+
     def _sharpen_close_errors(self, found: Errors, known: Worst) -> None:
         """Where the reference's own rounding would show in an error that may be a peak, subtract exactly."""
         assert self.tree
@@ -118,7 +125,7 @@ class Reference:
         with np.errstate(all="ignore"):
             doubt = np.fmin(estimate((self.tree,), found.x[close])[0].error(), _DIGITS * scale + _TINY)
             close = close[(doubt > size / 1e4) & (size + doubt > known.harmless(scale, self.dtype))]
-        found.error[close] = self._subtract_exactly(found.x[close], found.y[close])
+        self._improve(found, close, self._subtract_exactly(found.x[close], found.y[close]))
 
     def _subtract_exactly(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Arb is slow, so it gets only what float64 and algebra leave. Far out, many a kernel returns x."""
@@ -144,14 +151,13 @@ class Reference:
     def _settle_leaders(self, found: Errors, known: Worst) -> None:
         """The largest errors are made exact, since float64 cannot rank those within a millionth of a ULP."""
         assert self.tree
-        x, y, error, _, _ = found
-        leaders = []
+        x, y, leaders = found.x, found.y, []
         for sizes, peak in zip(found.sizes(self.dtype), known.peaks):
             top = np.argpartition(sizes, -min(_LEADERS, len(x)))[-_LEADERS:]
             leaders.append(top[(sizes[top] > max(0.999 * peak.size, 0)) & np.isfinite(x[top])])
         places = np.unique(np.concatenate(leaders))
         exact = _in_arb(self.tree, x[places], y[places])
-        error[places] = np.where(np.isfinite(exact), exact, error[places])
+        self._improve(found, places, np.where(np.isfinite(exact), exact, np.nan))
 
 
 def _is_close(found: Errors) -> np.ndarray:

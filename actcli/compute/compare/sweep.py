@@ -14,6 +14,7 @@ from actcli.compute.compare.binades import Binade, ExactLine
 from actcli.compute.compare.reference import Reference
 from actcli.compute.compare.screen import Screen
 from actcli.compute.compare.worst import Mismatches, Worst
+from actcli.compute.landmarks import landmarks
 from actcli.compute.monotonic.flat_blocks import flat_blocks
 from actcli.compute.values import Precision
 from actcli.data import TASK, Kernel
@@ -67,6 +68,8 @@ class _Sweep:
         self.los = FLOAT32.at_ranks(np.array(self.edges[:-1])).astype(np.float32)
         self.his = FLOAT32.at_ranks(np.array(self.edges[1:]) - 1).astype(np.float32)
         x = FLOAT32.at_ranks(spread(ranks, min(len(ranks) // _PER_TRIAL, _TRIALS))).astype(np.float32)
+        if reference.order:  # at a breakpoint, the proofs and the screen may take another slope
+            x = np.union1d(x, landmarks(self.tree, x.astype(np.float64))[0].astype(np.float32))
         trial = reference.settled(reference.worst(reference.of_outputs(x, outputs(x))))
         self.trial = trial._replace(mismatches=Mismatches())  # the binades count those
         # Nothing is known of a kernel's steps, or of a derivative's.
