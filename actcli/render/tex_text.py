@@ -10,7 +10,7 @@ from actcli.render import maths
 from actcli.render.text import printable
 
 _ENCODE = UnicodeToLatexEncoder(unknown_char_policy="keep", unknown_char_warning=False).unicode_to_latex
-# LaTeX's default fonts have other signs in the places of the first few. The rest pylatexenc lacks.
+# LaTeX's default fonts have other signs in the places of the first few. pylatexenc lacks the rest.
 _SIGNS = {
     "<": r"\textless{}",
     ">": r"\textgreater{}",
@@ -19,6 +19,8 @@ _SIGNS = {
     "`": r"\textasciigrave{}",
     "▁": r"\rule{0.5em}{0.12em}",  # SentencePiece's mark for the start of a word
     "␣": r"\textvisiblespace{}",
+    "ɛ": r"\ensuremath{\varepsilon}",
+    "ϒ": r"\ensuremath{\Upsilon}",
     "′": r"\ensuremath{'}",
     "″": r"\ensuremath{''}",
 }

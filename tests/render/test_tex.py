@@ -1,9 +1,15 @@
+import shutil
+import subprocess
+from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import actcli
 from actcli.formula.typeset import typeset
+from actcli.render.tex_text import escaped
+from tests.conftest import ROOT, write
 
 
 @pytest.mark.parametrize(
@@ -40,3 +46,81 @@ def test_any_table(run):
         r"$-50$ & $1.92874984796 \times 10^{-22}$ \\",
         r"$\mathrm{NaN}$ & $\mathrm{NaN}$ \\",
     ]
+
+
+def test_typed_math_is_set_in_math_mode_and_a_files_is_not(run):
+    path = write("a.yaml", r"data: [{name: '$\beta$', x: [1]}, {name: '$\alpha$ b', x: [1]}]")
+    assert run("eval", r"$\alpha$=relu", path, "-d", "-o", "t.tex").status == 0
+    header, _, first, second = Path("t.tex").read_text().splitlines()[2:6]
+    assert header == r"trace & x & $\alpha$ & d\_$\alpha$ \\"
+    assert first.startswith(r"\${\textbackslash}beta\$ &") and second.startswith(r"\${\textbackslash}alpha")
+
+
+@pytest.mark.parametrize(
+    ("text", "latex"),
+    [
+        ("<|endoftext|>", r"\textless{}\textbar{}endoftext\textbar{}\textgreater{}"),
+        ("▁the", r"\rule{0.5em}{0.12em}the"),
+        (" the", r"\textvisiblespace{}the"),
+        ("a---b''", "a-{}-{}-b'{}'"),
+        ("cafe\u0301", r"caf\'e"),
+    ],
+)
+def test_tokens_keep_their_signs(text, latex):
+    assert escaped(text) == latex
+
+
+@pytest.mark.parametrize("label", ["中", "д", "«a»", "😀"])
+def test_what_needs_a_package_is_refused(run, label):
+    write("t.tex", "old")
+    assert run("eval", f"{label}=relu", "-o", "t.tex").is_refusal("U+", "without a package")
+    assert Path("t.tex").read_text() == "old"
+
+
+def test_a_wide_table_loses_no_column(run):
+    names = ["relu", "gelu", "silu", "mish", "tanh", "sigmoid"]
+    assert run("eval", *names, "-dd", "--x", "0.123456789", "-o", "t.tex").status == 0
+    text = Path("t.tex").read_text()
+    assert all(rf"d2\_{name}" in text for name in names) and "$0.123456789$" in text
+
+
+def pdflatex(*bodies):
+    preamble = r"\documentclass{article}\setlength{\textwidth}{5.5in}\begin{document}"
+    write("paper.tex", "\n\n".join([preamble, *bodies, r"\end{document}"]))
+    done = subprocess.run(
+        ["pdflatex", "-interaction=nonstopmode", "-draftmode", "paper.tex"], capture_output=True
+    )
+    return done.returncode, done.stdout.decode(errors="replace")
+
+
+needs_latex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+
+
+@needs_latex
+def test_tables_fit_a_text_block_of_five_and_a_half_inches(run):
+    long = "x*sigmoid(beta*x)+0.000001*tanh(x)*exp(-x*x)+0.000002*tanh(2*x)*exp(-x*x)"
+    np.savez("layers.npz", **{"model.language_model.layers.10.mlp." + "W" * 40: np.eye(3) / 7})
+    commands = [
+        ["describe", "relu", "selu", "gelu_tanh", "xielu", "softmax"],
+        ["describe"],
+        ["compare", "hardswish", "quick_gelu", "--against", "silu", "--dtype", "float16"],
+        ["check-monotonic", long, "x*sin(x)", "--set", "beta=1", "--range", -9, 9],
+        ["check-monotonic", "gelu", "--columns", "pieces,witness,same_output"],
+        ["eval", long, r"$\sum_i \frac{α}{2} \text{a}$=gelu", "--set", "beta=1,2", "-dd", "--x", "-30,0.1"],
+        *(["eval", "gelu", "layers.npz", mode] for mode in ("--summary", "--per-unit", "--per-layer")),
+        ["sensitivity", ROOT / "sample_configs/network_near_one.yaml", "--per-unit"],
+    ]
+    for number, command in enumerate(commands):
+        assert run(*command, "-o", f"{number}.tex").status != 2
+    status, log = pdflatex(*(rf"\input{{{number}}}" for number in range(len(commands))))
+    assert status == 0 and "Overfull \\hbox" not in log, log
+
+
+@needs_latex
+def test_every_character_that_is_not_refused_compiles():
+    lines = []
+    for code in [*range(0x20, 0x500), *range(0x1E00, 0x2600)]:
+        with suppress(actcli.Error):
+            lines.append(f"a{escaped(chr(code))}b")
+    status, log = pdflatex(*lines)
+    assert len(lines) > 300 and status == 0, log
