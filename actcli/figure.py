@@ -22,7 +22,7 @@ class Series(NamedTuple):
     style: int = 0  # picks the colour, dashes and marker
     spread: np.ndarray | None = None  # drawn as y ± this
     tone: float | None = None  # from 0 to 1: its colour's place on a ramp, in an ordered family
-    beside_ramp: bool = False  # the figure has such a family, whose colours this must not resemble
+    beside_ramp: int | None = None  # if the figure has such a family: picks a colour that is unlike it
 
 
 class Shade(NamedTuple):

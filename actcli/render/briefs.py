@@ -11,9 +11,14 @@ _BY_TRACE = ("n", "nonfinite", "max_abs_error", "mean", "std", "min", "max", "en
 _SHARES = ("zero_share", "saturated_share")
 _BY_UNIT = ("unit", "dead", "nonfinite", "active_share", "mean", "std", "max", "saturated_share")
 _BY_LAYER = ("dead", "units", "never_active", "nonfinite", "zero_share", "peak", "peak_unit", "kurtosis")
+_TERMS = ("slope_term", "activity_term", "influence_term")
 
 CATALOGUE = Brief(("function", "formula"))
-SENSITIVITY = Brief(digits=6, most_rows=2 * _ROWS)
+SENSITIVITY = Brief(
+    ("sample", "layer", "unit", "t1", *_TERMS, "silent_weights", "t1_finite", "near_zero_share"),
+    digits=6,
+    most_rows=2 * _ROWS,
+)
 
 
 def summary_brief(per: str | None, headline: Sequence[str] = ()) -> Brief:

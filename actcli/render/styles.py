@@ -14,15 +14,16 @@ SHADE, AREA, INK, BLANK = "#F6DFCB", "#9AA5AE", "#222222", "#E4E4E4"
 # Points along viridis, short of its two ends. It lightens steadily, so the order survives in greyscale.
 _RAMP = ((72, 36, 117), (59, 82, 139), (42, 120, 142), (30, 156, 137), (68, 191, 112), (155, 217, 60))
 # The ramp takes violet, blue and green, which leaves black and the warm colours for what is drawn beside it.
-_BESIDE_RAMP = ("#000000", "#D55E00", "#CC79A7", "#8B0000", "#E69F00")
+_BESIDE_RAMP = ("#D55E00", "#000000", "#CC79A7", "#8B0000", "#E69F00")
 
 
 def colour(series: Series) -> str:
     if series.kind in ("turns", "level"):
         return INK
+    if series.beside_ramp is not None:
+        return _BESIDE_RAMP[series.beside_ramp % len(_BESIDE_RAMP)]
     if series.tone is None:
-        palette = _BESIDE_RAMP if series.beside_ramp else COLOURS
-        return palette[series.style % len(palette)]
+        return COLOURS[series.style % len(COLOURS)]
     stops = np.linspace(0, 1, len(_RAMP))
     return "#" + "".join(f"{round(np.interp(series.tone, stops, part)):02X}" for part in zip(*_RAMP))
 

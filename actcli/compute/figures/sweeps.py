@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
-from actcli.figure import Panel
+from actcli.figure import Panel, Series
 from actcli.frontends.functions import Function
 
 _LEAST_RAMP = 4  # values: fewer are clearer in colours of their own
@@ -36,12 +36,15 @@ def looks(functions: Sequence[Function]) -> list[Look]:
 
 def apart_from_ramp(panels: list[Panel]) -> list[Panel]:
     """If a sweep runs along the ramp, every other series is marked to keep clear of the ramp's colours."""
-    if all(series.tone is None for panel in panels for series in panel.series):
+    drawn = [series for panel in panels for series in panel.series]
+    if all(series.tone is None for series in drawn):
         return panels
-    return [
-        panel._replace(series=[series._replace(beside_ramp=True) for series in panel.series])
-        for panel in panels
-    ]
+    styles = sorted({series.style for series in drawn if series.tone is None})
+
+    def marked(series: Series) -> Series:
+        return series._replace(beside_ramp=styles.index(series.style)) if series.tone is None else series
+
+    return [panel._replace(series=list(map(marked, panel.series))) for panel in panels]
 
 
 def _ascending(values: list[str]) -> list[str]:
