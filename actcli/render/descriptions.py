@@ -49,10 +49,19 @@ def _analysis_rows(analysis: Analysis) -> dict[str, str]:
         "lipschitz": figure("lipschitz"),
         "kinks": _kinks(shape.kinks, is_proved="kinks" not in analysis.unproved),
     }
-    return rows | {
-        name.replace("_", " "): _shown(value, " (by quadrature, not proved)")
-        for name, value in analysis.signal._asdict().items()
-    }
+    return rows | _signal_rows(analysis)
+
+
+def _signal_rows(analysis: Analysis) -> dict[str, str]:
+    rows = {}
+    for name, value in analysis.signal._asdict().items():
+        rows[name.replace("_", " ")] = _shown(value, " (by quadrature, not proved)")
+        if name == "gain" and (theirs := analysis.pytorch_gain):
+            call = f"calculate_gain('{theirs.name}')"
+            rows["PyTorch gain"] = (
+                f"{short(theirs.value, 6)}: {call} differs, and does not keep the variance at 1"
+            )
+    return rows
 
 
 def _kinks(kinks: Sequence[float], is_proved: bool) -> str:

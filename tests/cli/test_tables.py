@@ -126,3 +126,8 @@ def test_an_array_is_rounded_as_python_prints_it(digits):
     values = np.concatenate([spread, np.arange(2000) / 1000, beside_powers, [5e-324, 1e308, np.inf]])
     assert rounded(values, digits).tolist() == [float(f"{value:.{digits}g}") for value in values]
     assert is_gap(rounded(np.array([GAP, np.nan]), digits)).tolist() == [True, False]
+
+
+def test_describe_says_where_pytorchs_gain_differs(run):
+    assert "1.66667: calculate_gain('tanh') differs" in run("describe", "tanh").out
+    assert "calculate_gain" not in run("describe", "relu").out
