@@ -96,3 +96,9 @@ def test_a_maximum_that_a_sample_exceeds_is_not_proved(monkeypatch, bound, name)
 def test_a_reference_that_underflows_is_not_zero(function, against, options, expected):
     with np.errstate(all="raise", under="ignore"):
         assert actcli.compare(function, against=against, **options).max_rel_error == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("steps", [0, 3])
+def test_ulps_below_float64s_normal_range(steps):
+    found = actcli.compare({"x": [-744.0], "y": [steps * 5e-324]}, against="exp", dtype="float64")
+    assert found.max_ulp == pytest.approx(float(abs(steps - mp.exp(-744) * 2**1074)))

@@ -15,6 +15,7 @@ from actcli.formula.derivative import slope
 from actcli.formula.floats.arrays import estimate
 from actcli.formula.floats.evaluate import evaluate
 from actcli.formula.floats.exact import exact_values
+from actcli.formula.floats.formats import FLOAT64, Format
 from actcli.formula.tree import Node, X, fold
 from actcli.frontends.functions import AnyFunction, Function
 
@@ -61,7 +62,7 @@ class Reference:
         self._sharpen_close_errors(found, known)
         self._move_under_powers_of_two(found)
         self._settle_leaders(found, known)
-        return _with_underflow_of_outputs(found, self.tree)
+        return _with_underflow_of_outputs(found, self.tree, self.dtype)
 
     def exact_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
         """Every error to at least 3 digits, whatever that costs."""
@@ -83,7 +84,7 @@ class Reference:
             found = self._subtracted(x, y, self(x))
             self._improve(found, np.array([0]), _in_arb(self.tree, x, y))
             self._move_under_powers_of_two(found)
-            exact = self.worst(_with_underflow_of_outputs(found, self.tree)).peaks[measure]
+            exact = self.worst(_with_underflow_of_outputs(found, self.tree, self.dtype)).peaks[measure]
             return exact if exact.size >= 0 else peak
 
         absolute, relative, ulps = map(settle, worst.peaks, range(3))
@@ -185,46 +186,45 @@ def _may_underflow(tree: Node, x: np.ndarray, values: np.ndarray) -> np.ndarray:
     return mask
 
 
-def _is_not_zero(tree: Node, x: float) -> bool:
+def _some_nonzero(tree: Node, x: np.ndarray, mask: np.ndarray) -> list[int]:
+    """A few of the marked places at which the tree is proved not to be 0. One is enough to set a peak."""
     from actcli.formula.rigorous.balls import PRECISIONS, working_precision
     from actcli.formula.rigorous.intervals import Interval, enclose
 
+    places = np.flatnonzero(mask)
+    tried = places[np.argsort(abs(x[places]))][:: len(places) // 8 + 1].tolist()
     with working_precision(PRECISIONS[1]):
-        return enclose(tree, Interval.between(x, x)).avoids_zero
+        return [place for place in tried if enclose(tree, Interval.between(x[place], x[place])).avoids_zero]
 
 
-def _with_underflow_of_outputs(found: Errors, reference: Node) -> Errors:
-    """Add the relative errors of tiny outputs where the reference underflows: gelu(-50) is not 0."""
+def _with_underflow_of_outputs(found: Errors, reference: Node, dtype: Format | None) -> Errors:
+    """Add the errors of tiny outputs where the reference underflows: gelu(-50) is not 0."""
     x, y, _, true, _ = found
     underflows = _may_underflow(reference, x, np.where(abs(y) < _TINY, true, np.nan))
     if not underflows.any():
         return found
-    relative = np.full(len(x), np.nan)
-    # All outputs of 0 are off by 1, so a few of them will do.
-    zeros = np.flatnonzero(underflows & (y == 0) & (true == 0))
-    zeros = zeros[np.argsort(abs(x[zeros]))]
-    for place in zeros[:: len(zeros) // 8 + 1]:
-        if _is_not_zero(reference, float(x[place])):
-            relative[place] = 1
-    subnormal = np.flatnonzero(underflows & (y != 0))
+    hidden = np.full((len(x), 2), np.nan)
+    relative, ulps = hidden.T
+    relative[_some_nonzero(reference, x, underflows & (y == 0) & (true == 0))] = 1
+    subnormal = underflows & ((y != 0) | ((true != 0) & (dtype is FLOAT64)))
     magnified = 2**_MAGNIFIED * reference
-    errors = _in_arb(magnified, x[subnormal], np.ldexp(y[subnormal], _MAGNIFIED))
+    errors = abs(_in_arb(magnified, x[subnormal], np.ldexp(y[subnormal], _MAGNIFIED)))
     with np.errstate(all="ignore"):
-        relative[subnormal] = abs(errors / evaluate((magnified,), x[subnormal])[0])
-    return found._replace(underflowed=relative)
+        relative[subnormal] = errors / abs(evaluate((magnified,), x[subnormal])[0])
+        if dtype:
+            ulps[subnormal] = errors / np.ldexp(dtype.ulp(true[subnormal]), _MAGNIFIED)
+    return found._replace(underflowed=hidden)
 
 
 def _with_underflow_of_formula(found: Errors, function: Node, reference: Node) -> Errors:
     """Add the relative errors where a real function or the reference underflows, from their quotient."""
     x, y, _, true, _ = found
     underflows = _may_underflow(reference, x, true)
-    against_zero = np.flatnonzero(~underflows & (true == 0) & (y == 0) & _may_underflow(function, x, y))
-    if not (underflows.any() or against_zero.size):
+    against_zero = _may_underflow(function, x, np.where((true == 0) & ~underflows, y, np.nan))
+    if function is reference or not (underflows | against_zero).any():
         return found
-    relative = np.full(len(x), np.nan)
-    if function is not reference:
-        relative[underflows] = abs(evaluate((fold("div", function, reference) - 1,), x[underflows])[0])
-    for place in against_zero[:: len(against_zero) // 8 + 1]:
-        if _is_not_zero(function, float(x[place])):
-            relative[place] = math.inf
-    return found._replace(underflowed=relative)
+    hidden = np.full((len(x), 2), np.nan)
+    relative = hidden[:, 0]
+    relative[underflows] = abs(evaluate((fold("div", function, reference) - 1,), x[underflows])[0])
+    relative[_some_nonzero(function, x, against_zero)] = math.inf
+    return found._replace(underflowed=hidden)

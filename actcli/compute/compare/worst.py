@@ -20,7 +20,7 @@ class Errors(NamedTuple):
     y: np.ndarray
     error: np.ndarray
     true: np.ndarray
-    # The relative error where the true value underflows, so that no division gives it. NaN elsewhere.
+    # Two columns, the relative error and that in ULPs, where underflow hides them. NaN elsewhere.
     underflowed: np.ndarray | None = None
 
     def sizes(self, dtype: Format | None) -> list[np.ndarray]:
@@ -30,7 +30,9 @@ class Errors(NamedTuple):
             relative = np.where(size > 0, np.where(self.y == 0, 1, size / scale), 0)
             ulps = size / dtype.ulp(scale) if dtype else -1
         if self.underflowed is not None:
-            relative = np.where(np.isnan(self.underflowed), relative, self.underflowed)
+            hidden_relative, hidden_ulps = self.underflowed.T
+            relative = np.where(np.isnan(hidden_relative), relative, hidden_relative)
+            ulps = np.where(np.isnan(hidden_ulps), ulps, hidden_ulps)
         return [np.where(np.isfinite(size), measure, -1) for measure in (size, relative, ulps)]
 
     def picked(self, places: np.ndarray | slice) -> "Errors":
