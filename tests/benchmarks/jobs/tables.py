@@ -11,8 +11,8 @@ JOBS = [
     ("the same with CR line ends", "eval relu returns.csv -o out.npy", {"pandas": "pandas_relu returns.csv"}),
     ("the same with decimal commas", "eval relu commas.csv -o out.npy",
      {"pandas": "pandas_relu commas.csv ; ,"}),
-    ("by layer, 492 MB of .npy in C order", "eval relu by-rows.npy --per-layer", {}),
-    ("the same in Fortran order", "eval relu by-columns.npy --per-layer", {}),
+    ("by layer, 492 MB of .npy in Fortran order", "eval relu by-columns.npy --per-layer",
+     {"actcli, in C order": "in_c_order"}),
     ("10 million points to YAML", "eval relu --range -5 5 --points 10000000 -o out.yaml",
      {"json": "json_block"}),
 ]  # fmt: skip
@@ -44,6 +44,13 @@ def pandas_relu(path, separator=",", decimal="."):
 
     table = pd.read_csv(path, sep=separator, decimal=decimal)
     np.save("out.npy", np.maximum(table.get("x", table).to_numpy(), 0))
+
+
+def in_c_order():
+    from actcli.cli.main import run
+
+    sys.argv = ["actcli", "eval", "relu", "by-rows.npy", "--per-layer"]
+    run()
 
 
 def json_block():
