@@ -1,0 +1,414 @@
+"""Which constants approximate it best?"""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
+
+import numpy as np
+
+from actcli import caps
+from actcli.api.check import check_monotonic
+from actcli.api.compare import Comparison, Shortfall, compare
+from actcli.api.function import Function
+from actcli.api.options import BUDGET, Number, as_text, bounded, one_of, whole
+from actcli.api.question import question
+from actcli.api.request import Request, read_request, read_sweep
+from actcli.api.results import Result
+from actcli.api.subjects import Subject, as_function, sort_subjects
+from actcli.api.view import optional_view
+from actcli.compute.fit.approximation import Approximation, Degree, Fitter
+from actcli.compute.fit.code import as_it_runs, code_of, formula_text, library_calls
+from actcli.compute.fit.forms import Form, operations
+from actcli.compute.fit.target import Ends, Target
+from actcli.errors import Error, excerpt
+from actcli.formula.floats.formats import Format
+from actcli.formula.tree import Node, parameter
+from actcli.frontends import functions
+from actcli.render.fits import fit_report, fit_summary
+from actcli.results.checks import Basis, Verdict
+from actcli.results.fits import Source
+from actcli.wording import Text, option
+
+_MOST_DEGREE, _MOST_SEGMENTS, _MOST_CONSTANTS = 40, 256, 50
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fit(Result):
+    """An approximation, with its errors. `save` also writes it as a .c, .h or .py file.
+
+    Attributes:
+        function: the label of what was approximated.
+        formula: the approximation, as text that actcli reads, with every digit of its constants.
+        parameters: the fitted constants, by name.
+        max_abs_error, at: the formula's largest absolute error in exact arithmetic, and where it is.
+        max_rel_error, rel_at: the same for the relative error.
+        unproved: those of the two maxima that may be larger than shown.
+        verdict: whether the formula is monotonic, as `check_monotonic` says it.
+        operations: how many the longest path through the formula takes.
+        rounded_abs_error, max_ulp: with a dtype, the largest errors when each step is rounded to it.
+        basis: what those two cover: "exhaustive", "samples", or "model" if a library's function is called.
+        converged: False if the search for the constants stopped early, so that better ones may exist.
+    """
+
+    function: str
+    formula: str
+    parameters: dict[str, float]
+    max_abs_error: float
+    at: float
+    max_rel_error: float
+    rel_at: float
+    unproved: tuple[str, ...]
+    verdict: Verdict
+    operations: int
+    rounded_abs_error: float | None = None
+    max_ulp: float | None = None
+    basis: Basis | None = None
+    converged: bool
+    _shortfalls: tuple[Shortfall, ...] = field(default=(), repr=False)
+    _source: Source | None = field(default=None, repr=False)
+
+    code_extensions = (".c", ".h", ".py")
+    piped_as_rows = True
+
+    def to_dict(self) -> dict[str, Any]:
+        return {name: value for name, value in super().to_dict().items() if value is not None}
+
+    def for_paper(self) -> dict[str, Any]:
+        names = ("function", "operations", "max_abs_error", "max_rel_error", "max_ulp")
+        return {name: value for name, value in self.to_dict().items() if name in names}
+
+    def code(self, path: str) -> str:
+        """The text that `save` would write to a .c, .h or .py file of this name."""
+        from actcli.render.kernels import source_file
+
+        assert self._source
+        return source_file(self._source, path)
+
+    def shortfalls(self) -> tuple[Shortfall, ...]:
+        """Empty if the errors are proved, and within the tolerance if one was given."""
+        return self._shortfalls
+
+    def require(self) -> Self:
+        """For a test: raises AssertionError where the command's status would be 1 or 3."""
+        __tracebackhide__ = True
+        if self._shortfalls:
+            raise AssertionError("\n".join([*(found.message for found in self._shortfalls), str(self)]))
+        return self
+
+
+@question
+def fit(
+    *subjects: Subject,
+    form: Subject = None,
+    degree: int | str | tuple[int, int] | None = None,
+    segments: int | None = None,
+    tolerance: float | None = None,
+    error: Literal["abs", "rel"] = "abs",
+    dtype: str | None = None,
+    range: Sequence[Number] | None = None,
+    set: Mapping[str, Number] | None = None,
+    start: Mapping[str, Number] | None = None,
+    budget: float = BUDGET,
+    figure: bool = False,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    size: tuple[float, float] | None = None,
+    dpi: int | None = None,
+    ylim: tuple[float, float] | None = None,
+    logx: bool = False,
+    logy: bool = False,
+) -> Fit:
+    """The approximation whose largest error is least, with that error proved.
+
+    Args:
+        subjects: the function to approximate, or a file that names one.
+        form: a function whose parameters are the constants to fit.
+        degree: that of a polynomial, or "P/Q" for a ratio. With `segments`, that of each piece.
+        segments: the number of polynomial pieces, which are lines unless `degree` is given.
+        tolerance: the error to meet. Alone, it picks the polynomial or ratio with the fewest operations.
+        error: "abs" or "rel": which error to make least.
+        dtype: the format of the constants. The errors of a kernel that runs in it are measured too.
+        range: the ends of the inputs. By default the whole line, with the asymptotes beyond a clamp.
+        set: values for parameters of the function, and for those of `form` that are not to be fitted.
+        start: first guesses for the constants of `form`.
+        budget: the work allowed for each proof, in units of about a second.
+        figure: whether to draw the error. `title` and the keywords after it are as for `plot`.
+
+    >>> import actcli
+    >>> found = actcli.fit("gelu", form="x*sigmoid(a*x)")
+    >>> round(found.parameters["a"], 3), round(found.max_abs_error, 4)
+    (1.773, 0.0139)
+    >>> actcli.fit("tanh", degree="5/4", dtype="float16").save("my_tanh.c")
+    """
+    is_relative = one_of("error", error, ("abs", "rel")) == "rel"
+    budget = bounded("budget", budget, 0)
+    _check_choice(form, degree, segments, tolerance, start)
+    settings = read_sweep({"set": set})
+    request = read_request(subjects, {"range": range, "dtype": dtype, "set": _own(settings, subjects, form)})
+    shown: Any = {"title": title, "xlabel": xlabel, "ylabel": ylabel, "size": size, "dpi": dpi}
+    shown |= {"ylim": ylim, "logx": logx, "logy": logy}
+    view = optional_view(figure, shown, request.document, request.notes)
+    function, ends = _one_function(request, budget)
+    span = float(ends[0]), float(ends[1])
+    target = Target(function.label, function.exact_tree(), is_relative, request.precision.dtype)
+
+    with np.errstate(all="ignore"):
+        fitter = Fitter(target, span)
+        if form is not None:
+            found = fitter.by_form(_read_form(form, settings, start or {}, request))
+        elif segments is not None:
+            found = fitter.by_segments(whole("segments", segments, 1, _MOST_SEGMENTS), _piece_degree(degree))
+        elif degree is not None:
+            found = fitter.by_degree(_read_degree(degree))
+        else:
+            found = fitter.by_tolerance(tolerance or 0)
+
+    asked = {"form": form, "degree": degree, "segments": segments, "tolerance": tolerance}
+    asked |= {"error": "rel" if is_relative else None, "dtype": target.dtype and target.dtype.name}
+    command = _command(function, asked, request.document.span, settings, start or {})
+    judge = _Judge(function, target, ends, budget)
+    record = judge.record(found, command, tolerance, was_searched=(form, degree, segments) == (None,) * 3)
+    drawing = None
+    if view:
+        from actcli.compute.fit.figure import fit_figure
+
+        drawing = fit_figure(found, as_it_runs(found.guarded, target.dtype), target, span, view)
+    return record.told(request.notes, request.document.paths, drawing)
+
+
+def _check_choice(form: Subject, degree: object, segments: object, tolerance: object, start: object) -> None:
+    if tolerance is not None and not bounded("tolerance", tolerance, 0):
+        raise Error(f"{option('tolerance')} cannot be 0.", "Give a positive number, such as 1e-4.")
+    if form is None and start:
+        raise Error(f"{option('start')} is a guess for the constants of a form.", f"Give {option('form')}.")
+    if form is not None and (degree, segments) != (None, None):
+        other = "degree" if segments is None else "segments"
+        raise Error(f"{option('form')} does not go with {option(other)}.", "Remove one of them.")
+    if form is None and (degree, segments, tolerance) == (None, None, None):
+        raise Error(
+            "there is no shape to fit.",
+            f"Give {option('degree', 5)}, {option('form')}, {option('segments')} or {option('tolerance')}.",
+        )
+
+
+def _read_degree(degree: object) -> Degree:
+    text = "/".join(map(str, degree)) if isinstance(degree, tuple | list) else str(degree)
+    found = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:/\s*([0-9]{1,9})\s*)?", text)
+    if not found or max(int(found[1]), int(found[2] or 0)) > _MOST_DEGREE:
+        raise Error(
+            f"{option('degree')} cannot be {excerpt(degree)}.",
+            f"Give a whole number up to {_MOST_DEGREE}, or two for a ratio, as in 13/6.",
+        )
+    return int(found[1]), int(found[2] or 0)
+
+
+def _piece_degree(degree: object) -> int:
+    above, below = (1, 0) if degree is None else _read_degree(degree)
+    if below:
+        raise Error("segments are polynomials.", f"Give one number, as in {option('degree', 2)}.")
+    return above
+
+
+def _parameters(subject: Any) -> dict[str, str]:
+    return {} if isinstance(subject, functions.AnyFunction) else functions.parameters_of(subject)
+
+
+def _own(settings: dict[str, list[str]], subjects: Sequence[Subject], form: Subject) -> dict[str, list[str]]:
+    """The settings but those that are for the form alone."""
+    if form is None or not settings:
+        return settings
+    shared = {name for subject in sort_subjects(subjects).functions for name in _parameters(subject)}
+    for_the_form = _parameters(as_function(form)).keys() - shared
+    return {name: values for name, values in settings.items() if name not in for_the_form}
+
+
+def _one_function(request: Request, budget: float) -> tuple[functions.Function, tuple[Any, Any]]:
+    """Also the ends of the range, throughout which it has a value."""
+    function, *others = request.curves()
+    if others:
+        raise Error("fit takes one function.", "Name one, and give each of its parameters one value.")
+    if request.document.traces:
+        request.notes.append("The data was left out: only a function is fitted.")
+    lo, hi = request.document.span or (-math.inf, math.inf)
+    if not float(lo) < float(hi):
+        raise Error(f"{option('range')} holds only one input.", "Give two different ends.")
+    check = check_monotonic(Function(function), range=(lo, hi), budget=min(budget, 0.5))
+    if check.verdict == "undefined":
+        raise Error(
+            f"{function.label} has a pole or no value in the range: {check.reason}",
+            f"Choose a {option('range')} that leaves that out.",
+        )
+    return function, (lo, hi)
+
+
+def _read_form(
+    form: Subject, settings: dict[str, list[str]], start: Mapping[str, Number], request: Request
+) -> Form:
+    written = as_function(form)
+    defaults = _parameters(written)
+    names = [name for name in defaults if name not in settings and defaults[name] != "inf"]
+    if not names:
+        raise Error("the form has no free constant.", "Write a name for each one, as in 'x*sigmoid(a*x)'.")
+    if len(names) > _MOST_CONSTANTS:
+        raise Error(f"the form has more than {_MOST_CONSTANTS} constants.", f"Fix some with {option('set')}.")
+    fixed = {name: values for name, values in settings.items() if name in defaults}
+    ((function, *others),) = functions.bind([[written]], fixed, {}, unbound=names)
+    if others or not isinstance(function, functions.Function):
+        raise Error("the form must be one function of one variable.", "Give each parameter one value.")
+    request.notes.extend(function.notes)
+    request.document.paths.extend(function.sources)  # type: ignore[attr-defined]
+    guess = {
+        name: float(text) for name in names if re.fullmatch(r"-?[\d.]+(e-?\d+)?", text := defaults[name])
+    }
+    for name, value in start.items():
+        one_of("start", name, names)
+        guess[name] = _number(value)
+    return Form(function.with_symbols({name: parameter(name) for name in names})[0], names, guess)
+
+
+def _number(value: Number) -> float:
+    try:
+        return bounded("start", float(as_text(value)))
+    except ValueError:
+        raise Error(f"{option('start')} cannot be {excerpt(value)}.", "Give a finite number.") from None
+
+
+def _command(
+    function: functions.Function,
+    asked: Mapping[str, Any],
+    span: tuple[Any, Any] | None,
+    settings: Mapping[str, list[str]],
+    start: Mapping[str, Number],
+) -> list[str]:
+    """The command line's words for this fit."""
+    words = [function.sources[0] if function.sources else function.text]
+    for name, value in asked.items():
+        if value is not None:
+            words += [
+                f"--{name}",
+                "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value),
+            ]
+    if span:
+        words += ["--range", *(repr(float(end)).removesuffix(".0") for end in span)]
+    for flag, values in (
+        ("--set", function.settings | {n: v[0] for n, v in settings.items()}),
+        ("--start", start),
+    ):
+        for name, value in values.items():
+            words += [flag, f"{name}={value}"]
+    return words
+
+
+@dataclass
+class _Judge:
+    """Measures a fit by `compare` and `check_monotonic`, from the same text that the user is given."""
+
+    function: functions.Function
+    target: Target
+    ends: tuple[Any, Any]
+    budget: float
+
+    def record(
+        self, found: Approximation, command: list[str], tolerance: float | None, was_searched: bool
+    ) -> Fit:
+        dtype, span = self.target.dtype, (float(self.ends[0]), float(self.ends[1]))
+        formula, fitted = _read_back(found.tree)
+        exact = self._compared(fitted, None)
+        check = check_monotonic(fitted, range=self.ends, budget=self.budget)
+        self._refuse_unbounded(exact, check.verdict)
+        kernel = as_it_runs(found.guarded, dtype)
+        code = code_of(kernel, dtype)
+        record = Fit(
+            function=self.function.label,
+            formula=formula,
+            parameters=found.constants,
+            max_abs_error=exact.max_abs_error,
+            at=exact.at,
+            max_rel_error=exact.max_rel_error,
+            rel_at=exact.rel_at,
+            unproved=exact.unproved,
+            verdict=check.verdict,
+            operations=operations(found.tree),
+            converged=found.converged,
+        )
+        notes, errors = [], [exact.max_rel_error if self.target.is_relative else exact.max_abs_error]
+        if not found.converged:
+            notes.append(f"The fit did not converge, so better constants may exist. {_RETRY}")
+        if dtype:
+            rounded = self._compared(_read_back(kernel)[1], dtype)
+            basis: Any = "model" if library_calls(code) else rounded.basis
+            record = replace(
+                record, rounded_abs_error=rounded.max_abs_error, max_ulp=rounded.max_ulp, basis=basis
+            )
+            errors.append(self._rounded_error(rounded, dtype))
+            if basis == "model":
+                notes.append(
+                    f"The rounding of {', '.join(library_calls(code))} is up to your library. "
+                    f"To measure the written code, use compare with {option('run', True)}."
+                )
+        clamps = found.ends if found.tree is found.guarded and found.ends != span else None
+        summary = fit_summary(
+            record.to_dict(), found.shape, span, clamps, self.target.is_relative, dtype and dtype.name
+        )
+        return replace(
+            record,
+            notes=tuple(map(Text, notes)),
+            report=Text(fit_report(summary, found.constants, dtype and dtype.name)),
+            _shortfalls=_shortfalls(record, errors, tolerance, was_searched),
+            _source=Source(code, command, summary),
+        )
+
+    def _compared(self, fitted: Function, dtype: Format | None) -> Comparison:
+        name = dtype and dtype.name
+        found = compare(
+            fitted, against=Function(self.function), range=self.ends, dtype=name, budget=self.budget
+        )
+        assert isinstance(found, Comparison)
+        return found
+
+    def _refuse_unbounded(self, exact: Comparison, verdict: Verdict) -> None:
+        """A grid can miss a narrow pole or zero, which the proofs do not."""
+        if verdict == "undefined" or (math.isinf(exact.max_abs_error) and math.isfinite(exact.at)):
+            raise Error(f"the fit did not converge: it has a pole or no value at x = {exact.at:.6g}.", _RETRY)
+        if self.target.is_relative and math.isinf(exact.max_rel_error):
+            raise self.target.unshared_zero(exact.rel_at)
+
+    def _rounded_error(self, rounded: Comparison, dtype: Format) -> float:
+        if not self.target.is_relative:
+            return rounded.max_abs_error
+        # No relative error can be small where the result is subnormal, so there the ULPs count.
+        return min(rounded.max_rel_error, (rounded.max_ulp or 0) * 2.0 ** (1 - dtype.digits))
+
+
+_RETRY = f"Try another degree, form or range, or a guess with {option('start')}."
+
+
+def _read_back(tree: Node) -> tuple[str, Function]:
+    text = formula_text(tree)
+    if len(text) > caps.FORMULA_LENGTH:
+        text = f"lambda x: {text}"  # code may be longer than a formula
+    return text, Function(functions.bind([[f"fit={text}"]], {}, {})[0][0])
+
+
+def _shortfalls(
+    record: Fit, errors: list[float], tolerance: float | None, was_searched: bool
+) -> tuple[Shortfall, ...]:
+    """`errors` are the formula's and, with a format, the kernel's."""
+    found = []
+    if tolerance is not None and max(errors) > tolerance:
+        lead = "No fit was found that meets the tolerance. The best" if was_searched else "The fit"
+        cause = " once its steps are rounded" if errors[0] <= tolerance else ""
+        found.append(
+            Shortfall(True, f"{lead} is off by {max(errors):.5g}{cause}, which is above {tolerance:g}.")
+        )
+    elif tolerance is not None and record.basis not in (None, "exhaustive"):
+        found.append(Shortfall(False, f"The kernel's rounding is not proved to be within {tolerance:g}."))
+    if record.unproved:
+        names = " and ".join(record.unproved)
+        found.append(Shortfall(False, f"{names} may be larger than shown. Try a higher {option('budget')}."))
+    return tuple(found)

@@ -1,0 +1,36 @@
+"""The figure of a fit: its error, over the scatter that rounding adds."""
+
+import numpy as np
+
+from actcli.compute.fit.approximation import Approximation
+from actcli.compute.fit.target import Ends, Target
+from actcli.figure import Figure, Panel, Series, View
+from actcli.formula.floats.evaluate import evaluate
+from actcli.formula.floats.stepwise import Stepwise
+from actcli.formula.tree import Node
+
+_WIDEST = 50  # a slow tail's clamp is so far out that all else would be hidden
+
+
+def fit_figure(found: Approximation, kernel: Node, target: Target, span: Ends, view: View) -> Figure:
+    lo, hi = found.ends
+    margin = (hi - lo) / 5
+    lo, hi = (
+        span[0] if np.isfinite(span[0]) else max(lo - margin, min(hi, 0) - _WIDEST),
+        span[1] if np.isfinite(span[1]) else min(hi + margin, max(lo, 0) + _WIDEST),
+    )
+
+    def measured(x: np.ndarray, errors: np.ndarray) -> np.ndarray:
+        weights = target.weights(target(x))
+        return np.where(weights > 0, errors * weights, np.nan)
+
+    x = np.linspace(lo, hi, 3000)
+    series = [Series("the formula", x, measured(x, evaluate((found.tree - target.tree,), x)[0]))]
+    if target.dtype:
+        x = np.unique(target.dtype.round(x))
+        errors = measured(x, Stepwise((kernel,), target.dtype)(x)[0] - target(x))
+        series.insert(0, Series(f"run in {target.dtype.name}", x, errors, "dots", style=1))
+    label = f"{'relative' if target.is_relative else 'absolute'} error"
+    return Figure(
+        [Panel(series, f"{target.label}: {found.shape}", y_label=label, x_limits=(lo, hi))], 1, view
+    )
