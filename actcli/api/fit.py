@@ -23,10 +23,10 @@ from actcli.api.view import optional_view
 from actcli.compute.fit.approximation import Approximation, Degree, Fitter
 from actcli.compute.fit.code import as_it_runs, code_of, formula_text, library_calls
 from actcli.compute.fit.forms import Form, operations
-from actcli.compute.fit.target import Ends, Target
+from actcli.compute.fit.target import Target
 from actcli.errors import Error, excerpt
 from actcli.formula.floats.formats import Format
-from actcli.formula.tree import Node, parameter
+from actcli.formula.tree import Node, const, parameter
 from actcli.frontends import functions
 from actcli.render.fits import fit_report, fit_summary
 from actcli.results.checks import Basis, Verdict
@@ -170,7 +170,7 @@ def fit(
 
     asked = {"form": form, "degree": degree, "segments": segments, "tolerance": tolerance}
     asked |= {"error": "rel" if is_relative else None, "dtype": target.dtype and target.dtype.name}
-    command = _command(function, asked, request.document.span, settings, start or {})
+    command = _command(function, asked, ends, settings, start or {})
     judge = _Judge(function, target, ends, budget)
     record = judge.record(found, command, tolerance, was_searched=(form, degree, segments) == (None,) * 3)
     drawing = None
@@ -227,14 +227,15 @@ def _own(settings: dict[str, list[str]], subjects: Sequence[Subject], form: Subj
     return {name: values for name, values in settings.items() if name not in for_the_form}
 
 
-def _one_function(request: Request, budget: float) -> tuple[functions.Function, tuple[Any, Any]]:
-    """Also the ends of the range, throughout which it has a value."""
+def _one_function(request: Request, budget: float) -> tuple[functions.Function, tuple[str, str]]:
+    """Also the ends of the range, as exact text, throughout which it has a value."""
     function, *others = request.curves()
     if others:
         raise Error("fit takes one function.", "Name one, and give each of its parameters one value.")
     if request.document.traces:
         request.notes.append("The data was left out: only a function is fitted.")
-    lo, hi = request.document.span or (-math.inf, math.inf)
+    span = request.document.span or (-math.inf, math.inf)
+    lo, hi = (str(end) if isinstance(end, float) else formula_text(const(end)) for end in span)
     if not float(lo) < float(hi):
         raise Error(f"{option('range')} holds only one input.", "Give two different ends.")
     check = check_monotonic(Function(function), range=(lo, hi), budget=min(budget, 0.5))
@@ -281,7 +282,7 @@ def _number(value: Number) -> float:
 def _command(
     function: functions.Function,
     asked: Mapping[str, Any],
-    span: tuple[Any, Any] | None,
+    ends: tuple[str, str],
     settings: Mapping[str, list[str]],
     start: Mapping[str, Number],
 ) -> list[str]:
@@ -293,8 +294,8 @@ def _command(
                 f"--{name}",
                 "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value),
             ]
-    if span:
-        words += ["--range", *(repr(float(end)).removesuffix(".0") for end in span)]
+    if ends != ("-inf", "inf"):
+        words += ["--range", *ends]
     for flag, values in (
         ("--set", function.settings | {n: v[0] for n, v in settings.items()}),
         ("--start", start),
@@ -310,7 +311,7 @@ class _Judge:
 
     function: functions.Function
     target: Target
-    ends: tuple[Any, Any]
+    ends: tuple[str, str]
     budget: float
 
     def record(
