@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from actcli import caps
-from actcli.api.options import SATURATION, GridAndViewOptions, bounded, known
-from actcli.api.question import question
+from actcli.api.options import SATURATION, GridAndViewOptions, Number, bounded, known
+from actcli.api.question import question, with_known_keywords
 from actcli.api.request import Request, read_request
 from actcli.api.results import Answer
 from actcli.api.subjects import Subject
@@ -27,20 +27,58 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@with_known_keywords
 def plot(
     *subjects: Subject,
     ax: "Axes | Sequence[Axes] | np.ndarray | None" = None,
     grid: bool = False,
     saturation: float = SATURATION,
-    **options: Unpack[GridAndViewOptions],
+    x: Any = None,
+    range: Sequence[Number] | None = None,
+    points: int | None = None,
+    derivative: int = 0,
+    set: Mapping[str, Number | Sequence[Number]] | None = None,
+    dtype: str | None = None,
+    inner_dtype: str | None = None,
+    exact: bool = False,
+    trace: str | Sequence[str] = (),
+    x_column: str | int | None = None,
+    header: bool | None = None,
+    bits: str | None = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    size: tuple[float, float] | None = None,
+    dpi: int | None = None,
+    ylim: tuple[float, float] | None = None,
+    logx: bool = False,
+    logy: bool = False,
 ) -> "matplotlib.figure.Figure":
-    """A figure of functions and data. Its `notes` say what was left out or ignored.
+    r"""A figure of functions and data. Its `notes` say what was left out or ignored.
 
-    With `ax`, which is one matplotlib Axes for each panel, it is drawn there, and their figure is returned.
+    >>> import actcli
+    >>> figure = actcli.plot("relu", r"$x\,\Phi(x)$=gelu", derivative=1, xlabel="input")
+    >>> [axes.get_ylabel() for axes in figure.axes]
+    ['f(x)', 'f′(x)']
+
+    Args:
+        subjects: functions, files and arrays. The keywords for inputs, rounding and files are `evaluate`'s.
+        ax: a matplotlib Axes for each panel. It is then drawn there, and their figure is returned.
+        grid: give each function a panel. With no function, draw the whole catalogue.
+        saturation: over recorded inputs, shade where the size of the slope is below this.
+        title: the figure's title. Here and in the labels, $math$ is typeset.
+        xlabel: the name of the axis along the bottom.
+        ylabel: the name of the axis up the side.
+        size: the width and the height, in inches.
+        dpi: the pixels per inch; by default 200.
+        ylim: the ends of the y axis.
+        logx: make the x axis logarithmic.
+        logy: make the y axis logarithmic.
     """
+    options = {name: value for name, value in locals().items() if name not in ("subjects", "ax")}
     from actcli.render import paper
 
-    found = sketch(*subjects, grid=grid, saturation=saturation, **options)
+    found = sketch(*subjects, **options)
     drawing = found.marked_drawing()
     canvas: Any
     if ax is None:

@@ -14,6 +14,21 @@ from actcli.frontends.written import labelled
 Question = TypeVar("Question", bound=Callable[..., Any])
 
 
+def with_known_keywords(function: Question) -> Question:
+    """Decorates a public function, so that an unknown keyword gets an Error with a suggestion."""
+    parameters = inspect.signature(function).parameters
+    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return function
+
+    @wraps(function)
+    def call(*subjects: Any, **options: Any) -> Any:
+        __tracebackhide__ = True
+        refuse_unknown(options, parameters.keys() - {"subjects"})
+        return function(*subjects, **options)
+
+    return cast(Question, call)
+
+
 def question(answering: Question) -> Question:
     """Decorates a public function that takes subjects and returns an `Answer`.
 
@@ -22,20 +37,16 @@ def question(answering: Question) -> Question:
     - The answer knows which labels the caller typed, since only those may hold math.
     - If the function takes `figure`, `save` can draw a figure that was not asked for.
     """
-    parameters = inspect.signature(answering).parameters
-    takes_any = any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values())
+    can_draw = "figure" in inspect.signature(answering).parameters
 
+    @with_known_keywords
     @wraps(answering)
     def ask(*subjects: Any, **options: Any) -> Answer:
         __tracebackhide__ = True
-        if not takes_any:
-            refuse_unknown(options, parameters.keys() - {"subjects"})
         answer = answering(*subjects, **options)
         if isinstance(answer, Result) and any(map(_functions_in, subjects)):
             answer = answer.as_results()
-        with_figure = (
-            partial(ask, *subjects, **options | {"figure": True}) if "figure" in parameters else None
-        )
+        with_figure = partial(ask, *subjects, **options | {"figure": True}) if can_draw else None
         labels = (label for subject in (*subjects, options.get("against")) for label in _labels(subject))
         return answer.asked(tuple(label for label in labels if "$" in label), with_figure)
 

@@ -83,6 +83,8 @@ class Answer:
             columns: the columns of a table to keep, in order.
             digits: the significant digits to round a table's numbers to.
 
+        A figure is drawn even if it was not asked for with figure=True, by asking the question again.
+
         >>> import actcli
         >>> actcli.evaluate("gelu", x=[-1, 1]).save("gelu.csv", digits=3)
         """
@@ -229,7 +231,13 @@ R = TypeVar("R", bound=Result)
 
 @dataclass(frozen=True)
 class Results(Answer, Generic[R]):
-    """A sequence of records: one for each function, trace or channel."""
+    """A sequence of records: one for each function, trace or channel. It prints and saves as one answer.
+
+    >>> import actcli
+    >>> checks = actcli.check_monotonic(["relu", "tanh"])
+    >>> [check.verdict for check in checks]
+    ['non-decreasing', 'increasing']
+    """
 
     records: tuple[R, ...]
 
@@ -297,7 +305,13 @@ def gathered(records: Sequence[R]) -> R | Results[R]:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Columns(Answer):
-    """A table, each of whose columns is an attribute. A long one is computed only when it is read."""
+    """A table, each of whose columns is an attribute. A long one is computed only when it is read.
+
+    >>> import actcli
+    >>> values = actcli.evaluate("relu", "x**2", x=[-1, 2])
+    >>> values.relu, values["x**2"]
+    (array([0., 2.]), array([1., 4.]))
+    """
 
     table: Table = field(repr=False)
     later_notes: Callable[[], Sequence[str]] = field(default=tuple, repr=False)  # known once it is computed

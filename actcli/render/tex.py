@@ -43,7 +43,9 @@ def number(value: float, digits: int = 12) -> str:
         return r"\mathrm{NaN}"
     if math.isinf(value):
         return r"\infty" if value > 0 else r"-\infty"
-    mantissa, _, exponent = short(float(value), digits).partition("e")
+    # Rounded first, so that it gets an exponent only if the full number has one.
+    text = short(float(value), digits) if digits >= 12 else short(rounded(float(value), digits))
+    mantissa, _, exponent = text.partition("e")
     return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
 
@@ -75,8 +77,7 @@ def _cell(value: Any, digits: int, mark: Mark) -> str:
             return ", ".join(f"{mark(key)} {_in_text(item, digits, mark)}" for key, item in value.items())
         case list() | tuple():
             return "[" + ", ".join(_in_text(item, digits, mark) for item in value) + "]"
-    # Rounded first, so that it gets an exponent only if the full number has one.
-    return Rounded(number(rounded(float(value), digits), max(digits, 12)))
+    return Rounded(number(float(value), digits))
 
 
 def _in_text(value: Any, digits: int, mark: Mark) -> str:
@@ -187,9 +188,13 @@ def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Mark) -
 
 
 def _write_part(table: Table, columns: list[_Column], mark: Mark, out: IO[bytes]) -> None:
+    def latex(value: Any, column: _Column) -> str:
+        if type(value) is float:  # only for speed
+            return f"${number(value, column.digits)}$"
+        return _latex(_cell(value, column.digits, mark), column)
+
     def line(values: Sequence[Any]) -> str:
-        cells = (_latex(_cell(values[column.place], column.digits, mark), column) for column in columns)
-        return " & ".join(cells) + " \\\\\n"
+        return " & ".join([latex(values[column.place], column) for column in columns]) + " \\\\\n"
 
     sides = "".join(column.side for column in columns)
     if columns[0].gap == _TIGHT_GAP:

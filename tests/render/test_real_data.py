@@ -190,3 +190,9 @@ def test_a_stack_of_matrices_shares_one_scale_and_its_labels():
 def test_a_panel_may_say_where_its_symlog_axis_turns_linear():
     sizes = np.geomspace(1e-9, 255, 50)
     assert SymLog.of(Panel([Series("", sizes, sizes)], y_linear_below=1), "y") == (0, 1)
+
+
+def test_histograms_of_layers_share_an_axis():
+    inputs = np.random.default_rng(0).normal(size=(50, 8))
+    narrow, wide = actcli.plot("relu", {"a": inputs, "b": 5 * inputs}).axes
+    assert narrow.get_xlim() == wide.get_xlim() and wide.get_xlim()[1] > 10

@@ -10,7 +10,7 @@ from actcli import caps
 from actcli.compute.figures.asked import PlotOptions
 from actcli.compute.figures.bars import category_panel, logit_panels
 from actcli.compute.figures.heat import heat_panels, is_attention
-from actcli.compute.figures.histograms import histogram_panels
+from actcli.compute.figures.histograms import histogram_panels, shared_span
 from actcli.compute.figures.lines import Styles, curve_panels, grid_panels
 from actcli.compute.figures.sweeps import apart_from_ramp, looks
 from actcli.data import Layout, Trace, is_gap, row_blocks
@@ -179,10 +179,13 @@ def _by_kind(traces: Sequence[Trace], has_functions: bool) -> tuple[list[Trace],
 
 
 def _recorded_rows(traces: Sequence[Trace], functions: Sequence[Function], asked: PlotOptions) -> PanelRows:
-    rows = []
+    def is_heat_map(trace: Trace) -> bool:
+        return not functions and (trace.mode == "heatmap" or is_attention(trace))
+
+    rows, span = [], shared_span([trace for trace in traces if not is_heat_map(trace)], asked)
     for trace in traces:
-        if not functions and (trace.mode == "heatmap" or is_attention(trace)):
+        if is_heat_map(trace):
             rows += heat_panels(trace, [], asked, True, max(_MOST_HEAT_MAPS // len(traces), 1))
         else:
-            rows += histogram_panels(trace, functions, asked, len(traces) > 1)
+            rows += histogram_panels(trace, functions, asked, len(traces) > 1, span)
     return rows
