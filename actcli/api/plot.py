@@ -58,8 +58,8 @@ def plot(
 
     >>> import actcli
     >>> figure = actcli.plot("relu", r"$x\,\Phi(x)$=gelu", derivative=1, xlabel="input")
-    >>> [axes.get_ylabel() for axes in figure.axes]
-    ['f(x)', 'f′(x)']
+    >>> [axes.get_xlabel() for axes in figure.axes]
+    ['input', 'input']
 
     Args:
         subjects: functions, files and arrays. The keywords for inputs, rounding and files are `evaluate`'s.
