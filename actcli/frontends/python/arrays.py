@@ -5,7 +5,7 @@ from functools import partial
 from actcli.errors import Error
 from actcli.formula.tree import NO_VALUE
 from actcli.frontends.formula import builder
-from actcli.frontends.python import dtypes, terms
+from actcli.frontends.python import dtypes, terms, vectors
 from actcli.frontends.python.dtypes import BOOL, INPUT, INT, REAL
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
@@ -107,8 +107,8 @@ def _entry(mapping: dict, key: Value) -> Value:
 
 
 def _list_item(env: Environment, items: Items, index: Value) -> Value:
-    if index is None or isinstance(index, slice):
-        return Items(items.values[index or slice(None)])
+    if isinstance(index, slice):
+        return Items(items.values[index])
     place = env.whole_number(index)
     if place is None or not -len(items.values) <= place < len(items.values):
         raise Error("an index is not a plain number within its list.", "Write the item itself.")
@@ -121,17 +121,20 @@ def _elements(env: Environment, array: Tensor, index: Value) -> Tensor:
         return env.view(term, array)  # all its elements are equal
     if mask := _mask(env, index):
         terms.choice(mask, term, term)  # refuses a mask of another shape
-        env.findings.skips_branches = True
         return Tensor(term._replace(layout=mask.node))
-    return env.view(term._replace(layout=object()) if index else term, array)
+    return env.view(reshaped(term) if index else term, array)
+
+
+def reshaped(term: Term) -> Term:
+    """A sum or a maximum gets an axis back only to pair up with its row again."""
+    return term._replace(layout=object()) if term.varies and not vectors.has_reduction(term.node) else term
 
 
 def _mask(env: Environment, index: Value) -> Term | None:
     """None for an index that takes every element."""
-    if isinstance(index, Tensor) and env.term(index).is_truth:
-        return env.term(index)
-    if isinstance(index, Indices):
-        return index.condition
+    if isinstance(index, Indices) or (isinstance(index, Tensor) and env.term(index).is_truth):
+        env.findings.skips_branches = True
+        return index.condition if isinstance(index, Indices) else env.term(index)
     if index is None or (isinstance(index, Items) and not any(index.values)):
         return None
     raise Error("an index picks out some elements.", "Write it elementwise, with where.")

@@ -1,6 +1,7 @@
 """Following both sides of a condition that is not known yet, and joining what they leave."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from actcli.errors import Error
@@ -17,14 +18,6 @@ def attempt(side: Callable[[], Value]) -> Value | Error:
         return side()
     except Error as error:
         return error
-
-
-def branch(
-    env: Environment, test: Term | Unknown, then: Callable[[], Value], otherwise: Callable[[], Value]
-) -> Value:
-    """The value of `then() if test else otherwise()`."""
-    fork = Fork(env, test, then)
-    return fork.join(attempt(otherwise))
 
 
 class _End(NamedTuple):
@@ -120,3 +113,14 @@ class Fork:
             if isinstance(part, Unknown):
                 return part
         return Unknown(Error("a condition chooses between things that are not numbers.", "Keep one of them."))
+
+
+def joined(follow: Callable[[list[Fork]], Value]) -> Value:
+    """The value of a chain of cases. `follow` lists a Fork for each that it passes, and gives the last."""
+    forks: list[Fork] = []
+    outcome = attempt(partial(follow, forks))
+    for fork in reversed(forks):
+        outcome = attempt(partial(fork.join, outcome))
+    if isinstance(outcome, Error):
+        raise outcome
+    return outcome

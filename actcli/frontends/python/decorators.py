@@ -7,7 +7,7 @@ from actcli.errors import Error, excerpt
 from actcli.frontends.frameworks import PREFIXES
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.expressions import Evaluator, last_word
-from actcli.frontends.python.special import with_own_backward
+from actcli.frontends.python.special.wrappers import with_own_backward
 from actcli.frontends.python.values import Closure, Dotted, Scope, Unknown, Value, finished_by
 
 WITHOUT_GRADIENT = ("no_grad", "inference_mode", "set_grad_enabled")

@@ -11,11 +11,11 @@ from actcli.frontends.formula.names import CONSTANTS, FUNCTIONS
 from actcli.frontends.formula.syntax import SIGNS
 from actcli.frontends.frameworks import PREFIXES
 from actcli.frontends.python import arrays, operators, terms
-from actcli.frontends.python.branches import attempt, branch
+from actcli.frontends.python.branches import Fork, attempt, joined
 from actcli.frontends.python.environment import Environment, PastLimit, Untracked
 from actcli.frontends.python.library import Library
 from actcli.frontends.python.objects import Objects
-from actcli.frontends.python.special import fixed_integer
+from actcli.frontends.python.special.builtins import fixed_integer
 from actcli.frontends.python.values import (
     Class,
     Closure,
@@ -127,6 +127,9 @@ class Evaluator:
 
     def assign(self, target: ast.expr, value: Value, scope: Scope) -> None:
         match target:
+            case ast.Name() if isinstance(value, Items) and value.is_iterator:
+                used_up = Error("an iterator is kept, which one loop uses up.", "Put list() around it.")
+                self.assign(target, Unknown(used_up), scope)
             case ast.Name(id=name):
                 self._env.variables[scope, name] = value
             case ast.Attribute(value=owner, attr=name):
@@ -166,7 +169,7 @@ class Evaluator:
     def _subscript(self, part: ast.Subscript, scope: Scope) -> Value:
         return arrays.item(self._env, self.evaluate(part.value, scope), self.evaluate(part.slice, scope))
 
-    def _items(self, part: ast.Tuple | ast.List | ast.Set, scope: Scope) -> Value:
+    def _items(self, part: ast.Tuple | ast.List, scope: Scope) -> Value:
         return Items(tuple(self._spread(part.elts, scope)))
 
     def _spread(self, parts: list[ast.expr], scope: Scope) -> list[Value]:
@@ -181,6 +184,12 @@ class Evaluator:
             else:
                 raise Error(f"{excerpt(scope.source.piece(part))} cannot be read.", "Write its items out.")
         return values
+
+    def _set(self, part: ast.Set, scope: Scope) -> Value:
+        """As the keys of a mapping, which `in` can search but no loop goes through."""
+        items = self._spread(part.elts, scope)
+        is_simple = all(isinstance(item, Tensor | str | bool | None) for item in items)
+        return dict.fromkeys(items) if is_simple else self._refuse(part, scope)
 
     def _dict(self, part: ast.Dict, scope: Scope) -> Value:
         keys = [key.value for key in part.keys if isinstance(key, ast.Constant)]
@@ -200,7 +209,7 @@ class Evaluator:
             return self.evaluate(part.elt, inner)
 
         if isinstance(whole, Items):
-            return Items(tuple(map(element, whole.values)))
+            return Items(tuple(map(element, whole.values)), is_iterator=isinstance(part, ast.GeneratorExp))
         term = self._env.term(whole)
         return arrays.as_list(self._env, element(Tensor(term))) if term.varies else self._refuse(part, scope)
 
@@ -238,11 +247,16 @@ class Evaluator:
         return result
 
     def _choice(self, part: ast.IfExp, scope: Scope) -> Value:
-        truth = operators.decided(self._env, self.evaluate(part.test, scope))
-        then, otherwise = (partial(self.evaluate, side, scope) for side in (part.body, part.orelse))
-        if isinstance(truth, bool):
-            return then() if truth else otherwise()
-        return branch(self._env, truth, then, otherwise)
+        def last_case(forks: list[Fork]) -> Value:
+            rest: ast.expr = part
+            while isinstance(rest, ast.IfExp):
+                truth = operators.decided(self._env, self.evaluate(rest.test, scope))
+                if not isinstance(truth, bool):
+                    forks.append(Fork(self._env, truth, partial(self.evaluate, rest.body, scope)))
+                rest = rest.body if truth is True else rest.orelse
+            return self.evaluate(rest, scope)
+
+        return joined(last_case)
 
     # Functions.
 
@@ -360,7 +374,7 @@ _HANDLERS: dict[type, Callable[..., Value]] = {
     ast.Subscript: Evaluator._subscript,
     ast.Tuple: Evaluator._items,
     ast.List: Evaluator._items,
-    ast.Set: Evaluator._items,
+    ast.Set: Evaluator._set,
     ast.Dict: Evaluator._dict,
     ast.ListComp: Evaluator._comprehension,
     ast.GeneratorExp: Evaluator._comprehension,

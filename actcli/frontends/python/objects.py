@@ -10,7 +10,8 @@ from actcli.frontends import frameworks
 from actcli.frontends.python import arrays, terms
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.library import Library
-from actcli.frontends.python.special import SHAPE, initial_value
+from actcli.frontends.python.special.call import SHAPE
+from actcli.frontends.python.special.wrappers import initial_value
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import (
     Class,

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import partial
 
 from actcli.errors import Error
+from actcli.formula.tree import nodes
 from actcli.frontends.formula.syntax import SIGNS, Source
-from actcli.frontends.python import terms
+from actcli.frontends.python import nans, terms
 from actcli.frontends.python.dtypes import BOOL, INT, REAL, common, promoted
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
@@ -115,13 +116,17 @@ def _arithmetic(env: Environment, sign: str, a: Term, b: Term, source: Source) -
     if sign in ("&", "|"):
         return terms.binary(sign, a, b).as_condition()
     if env.is_numpy and (a.is_float or b.is_float):
-        a, b = (term._replace(dtype=promoted(term.dtype)) if term.is_array else term for term in (a, b))
+        a, b = _as_in_numpy(a), _as_in_numpy(b)
     for ones, other in ((a, b), (b, a)):
         if sign == "*" and ones.is_array and ones.literal == 1:  # as in 0.25*torch.ones(1)
             return other._replace(is_array=True, dtype=common(a.dtype, b.dtype))
     if source.is_code and a.varies != b.varies:
         a, b = terms.worked_out(a), terms.worked_out(b)
     return terms.binary(sign, a, b, at_least=_NARROWEST_RESULT.get(sign, INT))
+
+
+def _as_in_numpy(term: Term) -> Term:
+    return term._replace(dtype=promoted(term.dtype)) if term.is_array else term
 
 
 def compare(env: Environment, op: ast.cmpop, left: Value, right: Value) -> Value:
@@ -133,7 +138,7 @@ def compare(env: Environment, op: ast.cmpop, left: Value, right: Value) -> Value
         return found if isinstance(op, ast.In) else logical_not(env, found)
     if isinstance(op, ast.Is | ast.IsNot | ast.Eq | ast.NotEq):
         return _equality(env, op, left, right)
-    return _order(SIGNS[type(op)], env.term(left), env.term(right))
+    return _order(env, SIGNS[type(op)], env.term(left), env.term(right))
 
 
 def _contains(env: Environment, whole: Value, wanted: Value) -> Value:
@@ -154,13 +159,17 @@ def _equality(env: Environment, op: ast.cmpop, left: Value, right: Value) -> Val
     a, b = env.term(left), env.term(right)
     if isinstance(op, ast.Is | ast.IsNot) and (a.varies or b.varies):
         raise Error("'is' compares objects, and not their values.", "Write == or !=.")
-    return _order("==" if wants_equal else "!=", a, b)
+    return _order(env, "==" if wants_equal else "!=", a, b)
 
 
-def _order(sign: str, a: Term, b: Term) -> Value:
+def _order(env: Environment, sign: str, a: Term, b: Term) -> Value:
     if a.literal is not None and b.literal is not None:
         return bool(_COMPARISONS[sign](a.literal, b.literal))
-    return Tensor(terms.binary(sign, a, b).as_condition())
+    comparison = terms.binary(sign, a, b).as_condition()
+    if any(not call.startswith("math.") for call in comparison.library_calls):  # which raises instead
+        env.spend(len(nodes(comparison.node)) // 10)
+        comparison = nans.guarded(sign, comparison, a, b)
+    return Tensor(comparison)
 
 
 def _may_be_anything(env: Environment, value: Value) -> bool:

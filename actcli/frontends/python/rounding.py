@@ -43,29 +43,31 @@ def _rounding_steps(result: Node, operands: Collection[Node]) -> list[Node]:
 def operators_of_libraries(tree: Node, libraries: Collection[str]) -> list[str]:
     """The names of the operators in the tree that these libraries do not round as a formula would."""
     steps = [step for step in nodes(tree) if step.varies]
-    found = []
-    if libraries and any(step.op == "pow" and _number(step.args[1]) != 2 for step in steps):
-        found.append("**")
+    found = ["**"] if libraries and any(map(_is_library_power, steps)) else []
     arithmetic = [step for step in steps if step.op in _ARITHMETIC]
     if "triton" in libraries and arithmetic:
         found.append("Triton's arithmetic")  # it fuses products into sums, and divides approximately
-    elif (framework := frameworks.autograd(libraries)) and any(map(_has_loose_constant, arithmetic)):
+    elif (framework := frameworks.autograd(libraries)) and any(map(_has_inexact_constant, arithmetic)):
         found.append(f"{framework}'s arithmetic with constants")
     return found
+
+
+def _is_library_power(step: Node) -> bool:
+    return step.op == "pow" and _number(step.args[1]) != 2
 
 
 def _number(tree: Node) -> Fraction | None:
     return builder.literal(tree.args[0] if builder.called(tree) == builder.ONE_STEP else tree)
 
 
-def _has_loose_constant(step: Node) -> bool:
+def _has_inexact_constant(step: Node) -> bool:
     """PyTorch keeps the 0.1 of 0.1*x in float32 when x is narrower, and takes 3/x as 3*(1/x)."""
-    for operand in step.args:
-        if operand.varies:
-            continue
-        number = _number(operand)
-        if number is None or number.denominator.bit_count() > 1:
-            return True
-        if number.numerator.bit_length() > (1 if step.op == "div" else _FEWEST_DIGITS):
-            return number.numerator.bit_count() > 1
-    return False
+    digits = 1 if step.op == "div" else _FEWEST_DIGITS
+    return not all(operand.varies or _fits(_number(operand), digits) for operand in step.args)
+
+
+def _fits(number: Fraction | None, digits: int) -> bool:
+    """Whether so many binary digits hold it."""
+    if number is None or number.denominator.bit_count() > 1:
+        return False
+    return len(f"{abs(number.numerator):b}".rstrip("0")) <= digits

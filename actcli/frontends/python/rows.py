@@ -6,20 +6,16 @@ from functools import lru_cache, partial
 from typing import cast
 
 from actcli.errors import Error
-from actcli.formula.tree import Node, expand, nodes
 from actcli.frontends import frameworks
 from actcli.frontends.formula import builder
-from actcli.frontends.formula.binding import Binder
-from actcli.frontends.formula.reading import Reading
 from actcli.frontends.formula.syntax import Source
-from actcli.frontends.python import language, rounding, terms
+from actcli.frontends.python import language, nans, rounding, terms
 from actcli.frontends.python.dtypes import REAL, promoted
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import Closure, Dotted, Keywords, Native, Scope, Tensor, Unknown, Value
 
 _IGNORED_KEYWORDS = ("name", "trainable")  # TensorFlow and Keras take these everywhere
-_PARTLY_DEFINED = "log log1p log2 log10 logit log1mexp sqrt rsqrt asin acos acosh atanh pow"
 
 
 @lru_cache(maxsize=512)
@@ -81,7 +77,9 @@ class Rows:
             return Dotted(name)
         if name == "pi":
             return Tensor(terms.named_constant(name))
-        return Native(self._never_nan if name == "never_nan" else partial(language.call, self._env, name))
+        if name == "never_nan":
+            return Native(lambda args, _: Tensor(nans.never_nan(self._env.term(args[0]))))
+        return Native(partial(language.call, self._env, name))
 
     def _apply(self, row: Closure, operand: Value, values: Keywords) -> Value:
         return language.overwriting(self._env, partial(self._result, row), operand, values)
@@ -113,30 +111,3 @@ class Rows:
         if not result.varies:
             return terms.worked_out(result)
         return rounding.as_library_call(name, result, [term.node for term in operands if term.varies])
-
-    def _never_nan(self, args: list[Value], _: Keywords) -> Value:
-        """In the row of a function that drops a NaN, as fmax does."""
-        tree = self._env.term(args[0]).node
-        if any(map(_is_partly_defined, nodes(tree))) and not _is_defined_everywhere(tree):
-            cause = "a maximum or minimum that drops a NaN is given what may be one."
-            raise Error(cause, "Write it with where, and a condition on x.")
-        return args[0]
-
-
-def _is_partly_defined(step: Node) -> bool:
-    if step.op == "pow":
-        exponent = builder.literal(step.args[1])
-        return step.args[0].varies and (exponent is None or exponent.denominator != 1)
-    return step.varies and builder.called(step) in _PARTLY_DEFINED.split()
-
-
-def _is_defined_everywhere(tree: Node) -> bool:
-    """True is a proof. What has parameters is not tried."""
-    from actcli.formula.rigorous.balls import working_precision
-    from actcli.formula.rigorous.intervals import WHOLE_LINE, surely_defined
-
-    if any(part.op in ("parameter", "sum", "max") for part in nodes(tree)):
-        return False
-    bound = expand(Binder(Reading(tree), {}, exact=True).whole())
-    with working_precision(64):
-        return surely_defined(bound, WHOLE_LINE)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from actcli.errors import Error, excerpt
 from actcli.frontends import frameworks
 from actcli.frontends.python import arrays, decorators, operators, terms
-from actcli.frontends.python.branches import Fork, attempt
+from actcli.frontends.python.branches import Fork, attempt, joined
 from actcli.frontends.python.environment import Environment, Raised
 from actcli.frontends.python.expressions import Evaluator, last_word, may_change
 from actcli.frontends.python.loops import element_loop
@@ -19,7 +19,7 @@ from actcli.frontends.python.values import Class, Closure, Dotted, Instance, Ite
 _REPORTING = re.compile(
     r"print|warnings\.warn|(self\.)?_*log(ger|ging)?\.\w+|.*\b_?(log_api_usage|check_|assert_)\w*"
 )
-_CONSTRUCTS = {ast.For: "a for loop", ast.While: "a while loop", ast.Try: "a try statement"}
+_CONSTRUCTS = {ast.While: "a while loop", ast.Try: "a try statement"}
 
 
 class _Round(NamedTuple):
@@ -53,13 +53,7 @@ class Interpreter:
 
     def run(self, statements: Sequence[_Step], scope: Scope) -> Value:
         """The value that they return."""
-        block = _Block(scope, list(reversed(statements)), [])
-        outcome = attempt(partial(self._until_return, block))
-        for fork in reversed(block.forks):
-            outcome = attempt(partial(fork.join, outcome))
-        if isinstance(outcome, Error):
-            raise outcome
-        return outcome
+        return joined(lambda forks: self._until_return(_Block(scope, list(reversed(statements)), forks)))
 
     def _until_return(self, block: _Block) -> Value:
         while block.waiting:
@@ -145,7 +139,7 @@ class Interpreter:
         if loop and loop.array is not statement.iter:
             whole = self._evaluate(statement.iter, scope)
         if not isinstance(whole, Items):
-            raise _unreadable(statement, scope)
+            raise Error("a for loop cannot be read.", "Loop over x's elements, or a fixed number of times.")
         env.spend(len(whole.values) * len(statement.body))
         block.put_first(statement.orelse)
         for item in reversed(whole.values):

@@ -84,14 +84,19 @@ def combine(build: Callable[..., Node], *operands: Term, at_least: str = BOOL) -
         raise Error("arrays of different shapes or masks are combined.", "Write it elementwise, with where.")
     dtype = dtypes.common(at_least, *(operand.dtype for operand in operands))
     is_float = at_least == REAL or any(operand.is_float for operand in operands)
+    is_array, library_calls, detached_by = False, frozenset[str](), frozenset[str]()
+    for operand in operands:
+        is_array |= operand.is_array
+        library_calls |= operand.library_calls
+        detached_by |= operand.detached_by
     return Term(
         build(format=dtype if layouts and dtype in dtypes.FORMATS else None),
-        is_array=any(operand.is_array for operand in operands),
+        is_array=is_array,
         dtype=dtype,
         layout=next(iter(layouts), None),
         may_be_int=dtype not in (BOOL, INT) and not is_float,
-        library_calls=frozenset().union(*(operand.library_calls for operand in operands)),
-        detached_by=frozenset().union(*(operand.detached_by for operand in operands)),
+        library_calls=library_calls,
+        detached_by=detached_by,
     )
 
 

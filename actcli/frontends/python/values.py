@@ -73,11 +73,10 @@ class Closure:
         positional, rest, spare_name = self.positional, self.code.args.vararg, self.code.args.kwarg
         names = positional + self.keyword_only
         by_position = dict(zip(positional, args))
-        spare = dict(keywords)
-        by_name = {name: spare.pop(name) for name in names if name in spare}
+        by_name = {name: keywords[name] for name in names if name in keywords}
+        spare = {name: keywords[name] for name in keywords.keys() - names}
         values = self.defaults | by_position | by_name
-        has_too_many = (len(args) > len(positional) and not rest) or (spare and not spare_name)
-        if has_too_many or len(values) < len(names) or by_position.keys() & by_name.keys():
+        if not self._takes(len(args), spare) or len(values) < len(names) or by_position.keys() & by_name:
             takes = ", ".join(names) or "none"
             raise Error(f"{self.name} was given the wrong arguments.", f"It takes {takes}.")
         if rest:
@@ -85,6 +84,11 @@ class Closure:
         if spare_name:
             values[spare_name.arg] = spare
         return values
+
+    def _takes(self, count: int, spare: Keywords) -> bool:
+        """Whether it has room for so many arguments by position, and for keywords that it does not name."""
+        signature = self.code.args
+        return bool((count <= len(self.positional) or signature.vararg) and (not spare or signature.kwarg))
 
 
 @dataclass(eq=False)
@@ -140,6 +144,7 @@ class Items:
 
     values: tuple[Value, ...]
     names: tuple[str, ...] = ()  # of a named tuple's items
+    is_iterator: bool = False  # which a loop uses up
 
 
 _Callable = Dotted | Closure | Class | Instance | Native

@@ -4,6 +4,7 @@ A sum or a maximum along the last axis, and a half of the input, go into the tre
 end, `recognised` turns the whole tree into one of the catalogue's vector functions, or refuses those steps.
 """
 
+from collections import Counter
 from functools import partial
 from typing import Literal
 
@@ -45,6 +46,10 @@ def log_sum_exp(logits: Term) -> Term:
 
 def is_elementwise(tree: Node) -> bool:
     return not _vector_steps(tree)
+
+
+def has_reduction(tree: Node) -> bool:
+    return any(part.op in ("sum", "max") for part in nodes(tree))
 
 
 def _vector_steps(tree: Node) -> list[str]:
@@ -96,7 +101,9 @@ def _unshifted(exponent: Node) -> Node:
 
 
 def _softmax_logits(tree: Node) -> Node | None:
-    """Of exp(z)/sum(exp(z))."""
+    """Of exp(z)/sum(exp(z)), or of the exponential of a log-softmax."""
+    if exponent := _argument(tree, "exp"):
+        return _log_softmax_logits(exponent)
     if tree.op != "div":
         return None
     weights, total = tree.args
@@ -105,29 +112,24 @@ def _softmax_logits(tree: Node) -> Node | None:
 
 
 def _log_softmax_logits(tree: Node) -> Node | None:
-    """Of log(exp(z)/sum(exp(z))), z - log(sum(exp(z))) or u - logsumexp(u)."""
+    """Of the logarithm of a softmax, or of z - log(sum(exp(z))) with its terms in any order."""
     if quotient := _argument(tree, "log"):
         return _softmax_logits(quotient)
-    subtracted = _subtracted(tree)
-    if subtracted and tree.args[0] in (_summed_exponent(subtracted), _log_sum_exp_logits(subtracted)):
-        return _unshifted(tree.args[0])
-    return None
-
-
-def _summed_exponent(tree: Node) -> Node | None:
-    """z, if the tree is log(sum(exp(z)))."""
-    return _argument(_argument(_argument(tree, "log"), "sum"), "exp")
-
-
-def _log_sum_exp_logits(tree: Node) -> Node | None:
-    """u, if the tree is max(u) + log(sum(exp(u - max(u)))), in either order."""
-    if tree.op != "add":
-        return None
-    for peak, rest in (tree.args, tree.args[::-1]):
-        exponent = _summed_exponent(rest)
-        if exponent and _subtracted(exponent) is peak and _unshifted(exponent) is not exponent:
+    addends = _addends(tree)
+    for _, addend in addends:
+        exponent = _argument(_argument(_argument(addend, "log"), "sum"), "exp")
+        if exponent and Counter(addends) == Counter([*_addends(exponent), (-1, addend)]):
             return _unshifted(exponent)
     return None
+
+
+def _addends(tree: Node, sign: int = 1) -> list[tuple[int, Node]]:
+    """The terms of a sum, with their signs. What is elementwise is one term."""
+    if tree.op == "neg":
+        return _addends(tree.args[0], -sign)
+    if tree.op == "add" and has_reduction(tree):
+        return _addends(tree.args[0], sign) + _addends(tree.args[1], sign)
+    return [(sign, tree)]
 
 
 def _gated_unit(gate: Node, other: Node) -> Node | None:
