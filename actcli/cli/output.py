@@ -64,11 +64,8 @@ class Output:
         with self.delivering(found, said) as notes, self.stream() as out:
             if kind == "report":
                 report = spelt(found.report, as_flag)
-                out.write(
-                    (
-                        fitted(report) if is_terminal() and (self.product_kind or not self.path) else report
-                    ).encode()
-                )
+                is_on_screen = is_terminal() and (self.product_kind or not self.path)
+                out.write((fitted(report) if is_on_screen else report).encode())
                 if self.selection.digits:
                     notes.append("--digits has no effect on a report. Add --format table, or --columns.")
             else:
