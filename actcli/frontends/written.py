@@ -9,8 +9,7 @@ from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.frontends.c_or_latex import is_c, is_latex
 from actcli.frontends.formula import catalogue
-from actcli.frontends.formula.form import as_reading
-from actcli.frontends.formula.limits import check_length
+from actcli.frontends.formula.limits import source_text
 from actcli.frontends.formula.names import is_function_name
 from actcli.frontends.formula.plain import is_plain
 from actcli.frontends.formula.reading import Reading
@@ -57,11 +56,11 @@ class Written(NamedTuple):
         if language == "C":
             from actcli.frontends import c
 
-            reading = as_reading(c.read(text, name, os.path.splitext(path)[1].lower()))
+            reading = c.read(text, name, path)
         elif language == "LaTeX":
             from actcli.frontends import latex
 
-            reading = as_reading(latex.read(text, name))
+            reading = latex.read(text, name, given)
         else:
             reading = read_source(Source(text, is_code=bool(path)), name, given)
         return reading._replace(sources=(path, *reading.sources)) if path else reading
@@ -69,7 +68,7 @@ class Written(NamedTuple):
     def _located(self) -> tuple[str, str | None, str]:
         """The code, the NAME that picks a definition in it, and the path of its file or ""."""
         if file := source_file(self.text):
-            return _contents(file["path"]), file["name"], file["path"]
+            return source_text(file["path"]), file["name"], file["path"]
         return self.text, None, ""
 
 
@@ -83,17 +82,6 @@ def source_file(text: str) -> re.Match[str] | None:
     found = re.fullmatch(_FILE, text) if "." in text and len(text) < caps.FORMULA_LENGTH else None
     is_formula = found and re.search(r"[(*=]|^self\.\w+$", text) and not os.path.isfile(found["path"])
     return None if is_formula else found
-
-
-def _contents(path: str) -> str:
-    try:
-        with open(path, encoding="utf-8-sig", errors="replace") as file:
-            text = file.read(caps.SOURCE_LENGTH + 1)
-    except (OSError, ValueError) as error:
-        reason = "no such file" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", error)
-        raise Error(f"{str(reason).lower()}.", "Check the path.") from None
-    check_length(text, caps.SOURCE_LENGTH, "Copy the function out of it.")
-    return text
 
 
 def _language(text: str) -> str:

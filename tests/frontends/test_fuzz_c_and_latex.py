@@ -10,7 +10,6 @@ from actcli.errors import Error
 from actcli.formula.tree import ONE, Node
 from actcli.frontends import c, latex
 from actcli.frontends.formula.binding import Binder, parameters
-from actcli.frontends.formula.form import as_reading
 
 SEEDS = {
     c: [
@@ -55,7 +54,7 @@ def tree_or_none(language, text, depth=0):
     if depth:
         return tree_or_none(language, text, depth - 1)
     with suppress(Error):
-        reading = as_reading(language.read(text))
+        reading = language.read(text)
         return Binder(reading, dict.fromkeys(parameters(reading, ())[0], ONE), exact=True).whole()
     return None
 

@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from actcli.errors import Error, excerpt
 from actcli.frontends.c.syntax import Part, Syntax, descendants, field
 
 Path = tuple[str, ...]
@@ -14,9 +15,10 @@ _CONTAINERS = (
     "field_declaration_list",
     "linkage_specification",
     "enumerator_list",
+    "expression_statement",
     "ERROR",
 )
-_CLASSES = ("struct_specifier", "class_specifier")
+_WITH_MEMBERS = ("struct_specifier", "class_specifier", "enum_specifier")
 _PLAIN_NAMES = ("identifier", "field_identifier", "type_identifier")
 
 
@@ -27,6 +29,7 @@ class Definition(NamedTuple):
     part: Part  # the whole function or declaration
     template: tuple[Part, ...] = ()  # the parameters of the templates around it
     value: Part | None = None  # a variable's initialiser, or the type that is renamed
+    array: Part | None = None  # an array's declarator
 
     @property
     def is_function(self) -> bool:
@@ -44,23 +47,28 @@ class Definition(NamedTuple):
     def parameters(self) -> list[Part]:
         declarator = self.part.child_by_field_name("declarator")
         inside = descendants(declarator) if declarator else ()
-        listed = next((each.named_children for each in inside if each.type == "parameter_list"), [])
-        return [each for each in listed if each.text != b"void"]
+        listed = next((part.named_children for part in inside if part.type == "parameter_list"), [])
+        return [part for part in listed if part.text != b"void"]
+
+    def takes(self, count: int) -> bool:
+        """Whether the function can be called with so many arguments."""
+        parameters = self.parameters
+        return count <= len(parameters) and all("optional" in part.type for part in parameters[count:])
 
 
 def split_name(text: str) -> tuple[Path, list[str]]:
     """A::b<T> as its path and its templates' arguments."""
     text = re.sub(r"\b(typename|template) ", "", text)
-    arguments = [each for found in re.findall(r"<(.+?)>(?=::|$)", text) for each in found.split(",")]
+    arguments = [word for found in re.findall(r"<(.+?)>(?=::|$)", text) for word in found.split(",")]
     return tuple(re.sub(r"<.*?>(?=::|$)", "", text).split("::")), arguments
 
 
 def declared(declaration: Part) -> Iterator[tuple[Part, Part | None]]:
     """Each declarator of a declaration, with its initialiser."""
     children = [
-        (declaration.field_name_for_child(at), each)
-        for at, each in enumerate(declaration.children)
-        if each.is_named
+        (declaration.field_name_for_child(at), child)
+        for at, child in enumerate(declaration.children)
+        if child.is_named
     ]
     for (role, part), (next_role, following) in zip(children, [*children[1:], (None, declaration)]):
         if part.type == "init_declarator":
@@ -83,24 +91,30 @@ def plain_name(syntax: Syntax, declarator: Part) -> str:
     )
 
 
+class _Place(NamedTuple):
+    """Where a part of the file stands."""
+
+    path: Path = ()
+    template: tuple[Part, ...] = ()
+
+
 class Definitions:
+    """All that a file defines, by full name."""
+
     def __init__(self, syntax: Syntax) -> None:
         self.syntax = syntax
         self.by_path: dict[Path, list[Definition]] = defaultdict(list)
         self.classes: set[Path] = set()
         self._opened: dict[Path, list[Path]] = defaultdict(list)  # base classes, and `using namespace`
-        waiting: list[tuple[Part, Path, tuple[Part, ...]]] = [(syntax.root, (), ())]
+        waiting = [(syntax.root, _Place())]
         while waiting:
-            waiting += reversed(list(self._visit(*waiting.pop())))
+            inside, place = self._visit(*waiting.pop())
+            waiting += [(part, place) for part in reversed(inside)]
 
     @property
     def functions(self) -> list[Definition]:
-        return [
-            each
-            for path, group in self.by_path.items()
-            for each in group
-            if each.is_function and each.path == path
-        ]
+        own = (found for path, group in self.by_path.items() for found in group if found.path == path)
+        return [definition for definition in own if definition.is_function]
 
     def has(self, word: str) -> bool:
         """Whether anything has that name, or is inside a namespace that has."""
@@ -113,12 +127,12 @@ class Definitions:
             found += [
                 heir
                 for heir, bases in self._opened.items()
-                if heir not in found and base[-1:] in (each[-1:] for each in bases)
+                if heir not in found and base[-1:] in (path[-1:] for path in bases)
             ]
         return found[1:]
 
     def constructors(self, owner: Path) -> list[Definition]:
-        return [each for each in self.by_path.get(owner + owner[-1:], []) if each.is_function]
+        return [found for found in self.by_path.get(owner + owner[-1:], []) if found.is_function]
 
     def find(self, name: Path, place: Path) -> list[Definition]:
         """What the name means inside the namespace or class `place`."""
@@ -126,61 +140,96 @@ class Definitions:
             name, place = name[1:], ()
         for outer in (place[:length] for length in range(len(place), -1, -1)):
             opened = [
-                outer[:length] + each for each in self._opened[outer] for length in range(len(outer) + 1)
+                outer[:length] + path for path in self._opened[outer] for length in range(len(outer) + 1)
             ]
             for scope in (outer, *opened):
                 if found := self.by_path.get(scope + name):
                     return found
         return []
 
-    def _visit(
-        self, part: Part, place: Path, template: tuple[Part, ...]
-    ) -> Iterator[tuple[Part, Path, tuple[Part, ...]]]:
-        """Note what the part defines, and give the parts inside it that may define more."""
-        text, inside = self.syntax.text, []
-        name, body = part.child_by_field_name("name"), part.child_by_field_name("body")
-        if part.type in (*_CONTAINERS, "expression_statement"):
-            inside = part.named_children
-        elif part.type == "template_declaration":
-            template, inside = (*template, *field(part, "parameters").named_children), part.named_children
-        elif part.type in ("namespace_definition", *_CLASSES) and body:
-            own, inside = split_name(text(name))[0] if name else (), [body]
-            self._opened[place] += [own] if part.children[0].type == "inline" else []
-            place += own
-            self.classes |= {place} if part.type in _CLASSES else set()
-            for bases in (each for each in part.children if each.type == "base_class_clause"):
-                self._opened[place] += [split_name(text(each))[0] for each in bases.named_children]
-        elif part.type == "using_declaration" and part.named_children:
-            used = split_name(text(part.named_children[0]))[0]
-            if text(part).startswith("using namespace "):
-                self._opened[place].append(used)
-            elif found := self.find(used, place):
-                self.by_path[place + used[-1:]] += found
-        elif part.type == "enum_specifier" and body:
-            inside = [body]
-        elif part.type == "enumerator":
-            self._add(Definition((*place, text(name)), part, template, part.child_by_field_name("value")))
-        elif part.type == "function_definition" and body:
-            called = re.match(r"[*&]*((?:operator\(\)|[^(])*)", text(field(part, "declarator")))
-            self._add(Definition(place + split_name(called[1] if called else "")[0], part, template))
-        elif part.type == "lambda_expression":
-            self._add(Definition((*place, ""), part, template))
-        elif part.type == "alias_declaration":
-            self._add(Definition((*place, text(name)), part, template, field(part, "type")))
-        elif part.type in ("declaration", "field_declaration", "type_definition"):
-            self._declaration(part, place, template)
-            inside = [each for each in part.named_children if each.type in (*_CLASSES, "enum_specifier")]
-        return ((each, place, template) for each in inside)
+    def variable(self, name: Path, place: Path, template: tuple[Part, ...]) -> Definition | None:
+        """As `find`, if that is a variable. Of specialisations, it is the one in the same template."""
+        found = self.find(name, place)
+        if not found or found[-1].is_function or found[-1].is_type:
+            return None
+        found = [definition for definition in found if definition.template == template] or found
+        valued = [definition for definition in found if definition.value]
+        if len(valued) > 1:
+            raise Error(f"{excerpt('::'.join(name))} is defined more than once.", "Keep one definition.")
+        return (valued + found)[0]
 
-    def _declaration(self, part: Part, place: Path, template: tuple[Part, ...]) -> None:
+    def _visit(self, part: Part, place: _Place) -> tuple[list[Part], _Place]:
+        """Note what the part defines. Give the parts inside it that may define more, and their place."""
+        body = part.child_by_field_name("body")
+        match part.type:
+            case kind if kind in _CONTAINERS:
+                return part.named_children, place
+            case "template_declaration":
+                template = (*place.template, *field(part, "parameters").named_children)
+                return part.named_children, place._replace(template=template)
+            case "namespace_definition" | "struct_specifier" | "class_specifier" if body:
+                return [body], place._replace(path=self._enter(part, place.path))
+            case "enum_specifier" if body:
+                return [body], place
+            case "declaration" | "field_declaration" | "type_definition":
+                self._declaration(part, place)
+                return [child for child in part.named_children if child.type in _WITH_MEMBERS], place
+            case "using_declaration" if part.named_children:
+                self._using(part, place.path)
+            case _:
+                self._single(part, place)
+        return [], place
+
+    def _enter(self, part: Part, outer: Path) -> Path:
+        """The path of a namespace or class."""
+        name = part.child_by_field_name("name")
+        own = split_name(self.syntax.text(name))[0] if name else ()
+        if part.children[0].type == "inline":
+            self._opened[outer].append(own)
+        if part.type != "namespace_definition":
+            self.classes.add(outer + own)
+        for bases in (child for child in part.children if child.type == "base_class_clause"):
+            self._opened[outer + own] += [
+                split_name(self.syntax.text(base))[0] for base in bases.named_children
+            ]
+        return outer + own
+
+    def _using(self, part: Part, place: Path) -> None:
+        used = split_name(self.syntax.text(part.named_children[0]))[0]
+        if self.syntax.text(part).startswith("using namespace "):
+            self._opened[place].append(used)
+        elif found := self.find(used, place):
+            self.by_path[place + used[-1:]] += found
+
+    def _single(self, part: Part, place: _Place) -> None:
+        """A part that defines one name at most."""
+        name = (self.syntax.text(part.child_by_field_name("name")),)
+        match part.type:
+            case "enumerator":
+                self._add(name, part, place, part.child_by_field_name("value"))
+            case "alias_declaration":
+                self._add(name, part, place, field(part, "type"))
+            case "lambda_expression":
+                self._add(("",), part, place)
+            case "function_definition" if part.child_by_field_name("body"):
+                head = re.match(r"[*&]*((?:operator\(\)|[^(])*)", self.syntax.text(field(part, "declarator")))
+                self._add(split_name(head[1] if head else "")[0], part, place)
+
+    def _declaration(self, part: Part, place: _Place) -> None:
         for declarator, value in declared(part):
-            path = place + split_name(self.syntax.text(declarator))[0]
+            name = split_name(self.syntax.text(declarator))[0]
             if value and value.type == "lambda_expression":
-                self._add(Definition(path, value, template))
+                self._add(name, value, place)
             elif part.type == "type_definition":
-                self._add(Definition(path, part, template, field(part, "type")))
+                self._add(name, part, place, field(part, "type"))
+            elif declarator.type == "array_declarator":
+                name = split_name(self.syntax.text(declarator).partition("[")[0])[0]
+                self._add(name, part, place, value, array=declarator)
             else:
-                self._add(Definition(path, part, template, value))
+                self._add(name, part, place, value)
 
-    def _add(self, definition: Definition) -> None:
-        self.by_path[definition.path].append(definition)
+    def _add(
+        self, name: Path, part: Part, place: _Place, value: Part | None = None, array: Part | None = None
+    ) -> None:
+        path = place.path + name
+        self.by_path[path].append(Definition(path, part, place.template, value, array))

@@ -1,9 +1,11 @@
-"""Whether `exp(x)` of a float is C's, which works in double, or the overload of C++ and CUDA."""
+"""Which library function a name means: `exp(x)` of a float works in double in C, and in float in C++."""
 
 import re
+from collections.abc import Sequence, Set
 
 from actcli.errors import Error
 from actcli.frontends.c import library
+from actcli.frontends.c.tokens import Token, spaced_text
 from actcli.frontends.c.values import INT, Value, convert
 
 _CUDA = re.compile(r"\b(__(device|global|host|forceinline)__|__\w+f|\w*DEVICE\w*)\b")
@@ -14,40 +16,44 @@ _CPP = re.compile(
 
 
 class Dialect:
-    def __init__(self, text: str, words: str, suffix: str) -> None:
-        """`words` are the tokens of the `text`, with spaces between."""
-        headers = set(re.findall(r"#[ \t]*include[ \t]*<([\w.]+)>", text))
+    """Told from the file's suffix, its tokens, and the `headers` that it names."""
+
+    def __init__(self, suffix: str, tokens: Sequence[Token] = (), headers: Set[str] = frozenset()) -> None:
+        words = spaced_text(list(tokens))
         self.is_c = suffix == ".c"
         self.is_cuda = not self.is_c and (
             suffix in (".cu", ".cuh", ".cl", ".metal") or bool(_CUDA.search(words))
         )
         is_cpp = not self.is_c and (suffix not in ("", ".h") or bool(_CPP.search(words)))
-        # With <cmath> alone, gcc keeps the overloads inside std.
-        only_in_std = "cmath" in headers and "math.h" not in headers and "using namespace std" not in words
-        self.overloads = (
-            self.is_cuda or "tgmath.h" in headers or ((is_cpp or "cmath" in headers) and not only_in_std)
-        )
-        self.has_float_abs = self.overloads and "tgmath.h" not in headers
-        self.used = set(re.findall(r"using (?::: )?std :: (\w+)", words))
+        # g++ keeps the overloads inside std, unless a header of C's brings them out.
+        only_in_std = "cmath" in headers and "math.h" not in headers
+        self.overloads = self.is_cuda or "tgmath.h" in headers or (is_cpp and not only_in_std)
+        shows_abs = not headers or not headers.isdisjoint({"math.h", "stdlib.h"})
+        self.has_float_abs = self.is_cuda or (is_cpp and shows_abs)
         self.notes: dict[str, None] = {}
+        self.library_calls: dict[str, None] = {}  # whose rounding no standard fixes
 
-    def call(self, name: str, given: list[Value], is_qualified: bool) -> Value | None:
-        in_std = is_qualified or name in self.used
-        found = library.find(
-            name, [each.type for each in given], self.overloads or in_std, self.is_cuda and not in_std
-        )
+    def call(self, path: tuple[str, ...], given: list[Value], usings: Set[str]) -> Value | None:
+        """None if the library lacks the function. `usings` are those in force, such as "using std::abs;"."""
+        name = path[-1]
+        in_std = any(path[:-1]) or f"using std::{name};" in usings
+        sees_std = in_std or "using namespace std;" in usings
+        types = [value.type for value in given]
+        found = library.find(name, types, self.overloads or sees_std, self.is_cuda and not in_std)
         if not found:
             return None
-        function, type = found
-        if len(given) != function.arity:
-            raise Error(
-                f"{name} takes {function.arity} argument{'s' * (function.arity > 1)}.", "Correct the call."
-            )
-        if name == "abs" and type != INT and not (self.has_float_abs or in_std):
-            if not self.is_c:
-                raise Error(
-                    "abs cuts a float to an int in C, but not in C++.", "Write fabsf, fabs or std::abs."
-                )
-            self.notes["In C, abs first cuts its argument to an int. For a float, write fabsf."] = None
-            type = INT
-        return function.apply(*(convert(each, type) for each in given))
+        routine, type = found
+        if len(given) != routine.arity:
+            raise Error(f"{name} is given {len(given)} arguments, and takes {routine.arity}.", "")
+        if name == "abs" and type != INT and not (self.has_float_abs or sees_std):
+            type = self._integer_abs()
+        if not routine.is_exact:
+            self.library_calls["::".join(path)] = None
+        return routine.apply(*(convert(value, type) for value in given))
+
+    def _integer_abs(self) -> str:
+        if not self.is_c:
+            cause = "abs cuts a float to an int in C, and with some of C++'s headers."
+            raise Error(cause, "Write fabsf, fabs or std::abs.")
+        self.notes["In C, abs first cuts its argument to an int. For a float, write fabsf."] = None
+        return INT

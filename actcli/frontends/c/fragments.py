@@ -4,7 +4,8 @@ import re
 from itertools import pairwise
 
 from actcli.errors import Error, excerpt
-from actcli.frontends.c.preprocess import Preprocessor, Token
+from actcli.frontends.c.macros import Macros
+from actcli.frontends.c.tokens import Token, made_up
 from actcli.frontends.c.values import TYPES
 
 NAME = "_fragment"
@@ -12,49 +13,47 @@ _KEYWORDS = ("return", "else", "const", "constexpr", "static", "auto", "true", "
 _ASSIGNS = re.compile(r"[-+*/]?=|\+\+|--")
 
 
-def _tokens(words: str, beside: Token) -> list[Token]:
-    return [Token(word, beside.line) for word in words.split()]
-
-
 def _function(parameters: list[str], body: list[Token]) -> list[Token]:
     head = f"auto {NAME} ( {' , '.join(f'auto {name}' for name in parameters)} ) {{"
-    return [*_tokens(head, body[0]), *body, *_tokens("; }", body[-1])]
+    return [*made_up(head, body[0].line), *body, *made_up("; }", body[-1].line)]
 
 
 def from_expression(tokens: list[Token], parameters: list[str]) -> list[Token]:
-    return _function(parameters, [*_tokens("return", tokens[0]), *tokens])
+    return _function(parameters, [*made_up("return", tokens[0].line), *tokens])
 
 
-def from_macro(name: str, preprocessor: Preprocessor) -> list[Token]:
-    parameters, body = preprocessor.macros[name]
+def from_macro(name: str, macros: Macros) -> list[Token]:
+    parameters, body = macros.table[name]
     if not (parameters and body):
         raise Error(f"the macro {excerpt(name)} is empty.", "Name another.")
-    use = _tokens(f"{name} ( {' , '.join(parameters)} )", body[0])
-    return from_expression(
-        [*_tokens("(", body[0]), *preprocessor.expand(use), *_tokens(")", body[0])], parameters
-    )
+    use = made_up(f"( {name} ( {' , '.join(parameters)} ) )", body[0].line)
+    return from_expression(macros.expand(use), parameters)
 
 
 def from_statements(tokens: list[Token]) -> list[Token]:
-    """Without a return, the result is the last expression, or the variable that was assigned last."""
     while tokens and tokens[-1].text == ";":
         tokens = tokens[:-1]
     if not tokens:
         raise Error("it holds no function.", "Give one, outside any #if that is off.")
-    words = [each.text for each in tokens]
+    words = [token.text for token in tokens]
     assigned, declared = _assigned(words), _declared(words)
     variable = _variable(words, {*declared, *assigned})
+    undeclared = [name for name in dict.fromkeys(assigned) if name not in (*declared, variable)]
+    declarations = made_up("".join(f"T {name} ; " for name in undeclared), tokens[0].line)
+    return _function([variable], declarations + (tokens if "return" in words else _returning(tokens, words)))
+
+
+def _returning(tokens: list[Token], words: list[str]) -> list[Token]:
+    """With a return of the last expression, or of the variable that was assigned last."""
     last = len(words) - [*words[::-1], ";"].index(";")  # where the last statement starts
-    if "return" in words:
-        body = tokens
-    elif assigned and (words[-1] == "}" or any(map(_ASSIGNS.fullmatch, words[last:]))):
-        ends_in_branch = "if" in words and bool({"}", "if", "else"} & {words[-1], *words[last:]})
-        result = _result(words[words.index("if") :]) if ends_in_branch else assigned[-1]
-        body = tokens + _tokens(f"; return {result}", tokens[-1])
-    else:
-        body = tokens[:last] + _tokens("return", tokens[last]) + tokens[last:]
-    results = "".join(f"T {name} ; " for name in dict.fromkeys(assigned) if name not in (*declared, variable))
-    return _function([variable], _tokens(results, tokens[0]) + body)
+    assigned = _assigned(words)
+    ends_in_assignment = words[-1] == "}" or any(map(_ASSIGNS.fullmatch, words[last:]))
+    if not (assigned and ends_in_assignment):
+        return tokens[:last] + made_up("return", tokens[last].line) + tokens[last:]
+    branches = [at for at, word in enumerate(words) if word in ("if", "for", "while")]
+    ends_in_branch = branches and (branches[-1] >= last or {"}", "else"} & {words[-1], *words[last:]})
+    result = _result(words[branches[0] :]) if ends_in_branch else assigned[-1]
+    return tokens + made_up(f"; return {result}", tokens[-1].line)
 
 
 def _assigned(words: list[str]) -> list[str]:
@@ -74,13 +73,10 @@ def _result(branches: list[str]) -> str:
 
 def _variable(words: list[str], local: set[str]) -> str:
     """x, or else the one name that the code does not define."""
-    free = {
-        word
-        for word, after in pairwise([*words, ""])
-        if re.fullmatch(r"[a-z]\w*|X", word) and after not in ("(", "::") and word not in (*_KEYWORDS, *TYPES)
-    } - local
     if "x" in words:
         return "x"
+    uncalled = {word for word, after in pairwise([*words, ""]) if after not in ("(", "::")}
+    free = {word for word in uncalled if re.fullmatch(r"[a-z]\w*|X", word)} - {*_KEYWORDS, *TYPES, *local}
     if len(free) > 1:
         raise Error(
             "it has no x, and several other names.", "Call the variable x, or write a whole function."

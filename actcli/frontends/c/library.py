@@ -1,6 +1,5 @@
 """The math library, its C++ overloads and CUDA's intrinsics. Each function rounds its true value once."""
 
-import ast
 import re
 from collections.abc import Callable
 from fractions import Fraction
@@ -12,18 +11,8 @@ import numpy as np
 from actcli.errors import Error
 from actcli.formula.tree import ONE, PI, ZERO, Node, X, absolute, const, expand, node
 from actcli.frontends.c import values
-from actcli.frontends.c.values import (
-    BOOL,
-    DOUBLE,
-    FLOAT,
-    Value,
-    binary,
-    choose,
-    compare,
-    convert,
-    made,
-)
-from actcli.frontends.formula.form import Made
+from actcli.frontends.c.values import BOOL, DOUBLE, FLOAT, Value, binary, choose, compare, convert
+from actcli.frontends.formula import builder
 
 _LOG_2, _LOG_10, _ROOT_2, _ROOT_PI = (
     node("log", const(2)), node("log", const(10)), node("sqrt", const(2)), node("sqrt", PI),
@@ -54,7 +43,7 @@ def named_constant(name: str, type: str = DOUBLE) -> Value | None:
     match = re.fullmatch(r"(M_[A-Z\d_]+)(f?)|(?:std::)?numbers::(\w+?)(?:_v)?", name)
     if not match or (match[1] or match[3]) not in NUMBERS:
         return None
-    return values.constant(Made(partial(const, NUMBERS[match[1] or match[3]])), FLOAT if match[2] else type)
+    return values.constant(NUMBERS[match[1] or match[3]], FLOAT if match[2] else type)
 
 
 def limit(name: str, type: str) -> Value | None:
@@ -70,21 +59,18 @@ def limit(name: str, type: str) -> Value | None:
 
 
 def _named(name: str, u: Value) -> Value:
-    call = ast.Call(ast.Name(name), [u.expr], [])
-    return Value(Made(partial(_in_format, values.format_of(u.type)), call), u.type)
-
-
-def _in_format(format: str | None, tree: Node) -> Node:
-    return node(tree.op, *tree.args, value=tree.value, format=format)
+    """A function of the formula language."""
+    return Value(builder.call(name, u.tree, format=values.format_of(u.type)), u.type)
 
 
 def _exact(make: Callable[..., Node], *operands: Value) -> Value:
     """A function that never has to round."""
-    return made(operands[0].type, make, *operands)
+    return Value(make(*(operand.tree for operand in operands)), operands[0].type)
 
 
 def _once(make: Callable[..., Node], *operands: Value) -> Value:
-    return made(operands[0].type, partial(make, values.format_of(operands[0].type)), *operands)
+    """A function that is given the format to round to."""
+    return _exact(partial(make, values.format_of(operands[0].type)), *operands)
 
 
 def _call(body: Node, format: str | None, u: Node) -> Node:
@@ -98,6 +84,10 @@ def _odd(body: Node, format: str | None, u: Node) -> Node:
 
 
 def _fmod(format: str | None, u: Node, divisor: Node) -> Node:
+    return builder.defined_call("fmod", partial(_remainder, format), u, divisor)
+
+
+def _remainder(format: str | None, u: Node, divisor: Node) -> Node:
     size = expand(divisor)
     if size.op != "const" or not 0 < abs(size.value) < 2**24 or np.float32(size.value).item() != size.value:
         raise Error("fmod needs a constant divisor that a float holds exactly, such as 2.", "Use floor.")
@@ -121,7 +111,7 @@ def _copysign(size: Node, sign: Node) -> Node:
 
 
 def _hypot(a: Value, b: Value) -> Value:
-    squares = (values.step("mul", DOUBLE, each, each) for each in (a, b))
+    squares = (values.step("mul", DOUBLE, side, side) for side in (a, b))
     return convert(_named("sqrt", binary("+", *squares)), a.type)
 
 
@@ -142,17 +132,21 @@ def _is_finite(u: Value) -> Value:
 class Routine(NamedTuple):
     arity: int  # its arguments have been converted to one type
     apply: Callable[..., Value]
+    is_exact: bool = True  # a standard fixes its result to the last bit
 
 
-_NAMED = """exp exp2 expm1 log log2 log10 log1p sqrt rsqrt sin cos tan asin acos atan sinh cosh tanh
+_NAMED = """exp exp2 expm1 log log2 log10 log1p rsqrt sin cos tan asin acos atan sinh cosh tanh
     asinh acosh atanh erf erfc"""
-_MATH = {name: Routine(1, partial(_named, name)) for name in _NAMED.split()} | {
-    "normcdf": Routine(1, partial(_named, "normal_cdf")),
+_MATH = {name: Routine(1, partial(_named, name), is_exact=False) for name in _NAMED.split()} | {
+    "normcdf": Routine(1, partial(_named, "normal_cdf"), is_exact=False),
+    "cbrt": Routine(1, partial(_once, partial(_odd, X ** Fraction(1, 3))), is_exact=False),
+    "exp10": Routine(1, partial(_once, partial(_call, const(10) ** X)), is_exact=False),
+    "hypot": Routine(2, _hypot, is_exact=False),
+    "pow": Routine(2, lambda a, b: values.step("pow", a.type, a, b), is_exact=False),
+    "sqrt": Routine(1, partial(_named, "sqrt")),
     "rint": Routine(1, partial(_named, "round")),
     "nearbyint": Routine(1, partial(_named, "round")),
     "round": Routine(1, partial(_once, partial(_odd, node("floor", X + Fraction(1, 2))))),
-    "cbrt": Routine(1, partial(_once, partial(_odd, X ** Fraction(1, 3)))),
-    "exp10": Routine(1, partial(_once, partial(_call, const(10) ** X))),
     "fmod": Routine(2, partial(_once, _fmod)),
     "fabs": Routine(1, partial(_exact, absolute)),
     "floor": Routine(1, partial(_exact, partial(node, "floor"))),
@@ -161,8 +155,6 @@ _MATH = {name: Routine(1, partial(_named, name)) for name in _NAMED.split()} | {
     "fmax": Routine(2, partial(_exact, _fmax)),
     "fmin": Routine(2, partial(_exact, _fmin)),
     "copysign": Routine(2, partial(_exact, _copysign)),
-    "hypot": Routine(2, _hypot),
-    "pow": Routine(2, lambda a, b: values.step("pow", a.type, a, b)),
     "fma": Routine(3, lambda a, b, c: values.step("fma", a.type, a, b, c)),
     "ldexp": Routine(2, _ldexp),
 }
@@ -183,6 +175,7 @@ _INTRINSICS = {name: Routine(2, partial(binary, sign)) for name, sign in _SIGNS.
     "saturate": Routine(1, _saturate),
     "abs": _MATH["fabs"], "max": _MATH["fmax"], "min": _MATH["fmin"],
 }  # fmt: skip
+_APPROXIMATE = ("__fdividef", "__hdiv", "hrcp", "hsqrt")  # CUDA's fast forms of exact operations
 _GENERIC = {  # C++'s templates, and C's macros
     "max": Routine(2, lambda a, b: choose(compare("<", a, b), b, a)),
     "min": Routine(2, lambda a, b: choose(compare("<", b, a), b, a)),
@@ -195,7 +188,7 @@ _GENERIC = {  # C++'s templates, and C's macros
     "isnan": Routine(1, lambda u: compare("!=", u, u)),
     "isfinite": Routine(1, _is_finite),
     "isinf": Routine(1, lambda u: compare("!=", compare("==", u, u), _is_finite(u))),
-    "signbit": Routine(1, lambda u: made(BOOL, partial(_by_sign, negative=ONE, positive=ZERO), u)),
+    "signbit": Routine(1, lambda u: values.truth(_by_sign(u.tree, ONE, ZERO))),
     "__builtin_expect": Routine(2, lambda u, _: u),
 }
 _CUDA_TYPES = {"float": FLOAT, "half": "float16", "bfloat16": "bfloat16"}
@@ -207,26 +200,36 @@ def is_overloaded(name: str) -> bool:
 
 
 def find(name: str, types: list[str], overloads: bool, is_cuda: bool) -> tuple[Routine, str] | None:
-    """The function, and the type that it converts its arguments to."""
+    """The function, and the type that it converts its arguments to.
+
+    Args:
+        types: those of the call's arguments.
+        overloads: whether C++'s overloads for float are in sight.
+    """
     widest = values.common(*types)
     if name in _GENERIC:
-        is_fmax = is_cuda and name in ("min", "max") and widest != values.INT
+        is_fmax = is_cuda and name in ("min", "max") and widest not in (values.INT, values.UNSIGNED)
         return _MATH[f"f{name}"] if is_fmax else _GENERIC[name], widest
     name = name.removeprefix("__builtin_")
-    if name in _MATH:
-        floating = types[:1] if name == "ldexp" else types
-        promotes = not overloads or not types or not {BOOL, values.INT}.isdisjoint(floating)
-        return _MATH[name], DOUBLE if promotes else values.common(*floating)
+    if name not in _MATH:
+        return _of_one_type(name, widest)
+    floating = types[:1] if name == "ldexp" else types
+    keeps_type = overloads and types and {BOOL, values.INT, values.UNSIGNED}.isdisjoint(floating)
+    return _MATH[name], values.common(*floating) if keeps_type else DOUBLE
+
+
+def _of_one_type(name: str, widest: str) -> tuple[Routine, str] | None:
+    """A function whose name shows its type, such as expf, __dadd_rn, hexp or __float2half."""
     if match := re.fullmatch(r"__(float|half|bfloat16)2(float|half|bfloat16)(?:_rn)?", name):
         return Routine(1, partial(convert, type=_CUDA_TYPES[match[2]])), _CUDA_TYPES[match[1]]
+    known = _MATH | _INTRINSICS if name.startswith("__") or name == "hrcp" else _MATH
     for pattern, type in (
         (r"(?:__)?(\w+)f(?:_rn)?", FLOAT),
         (r"__f(\w+?)(?:f|_rn)", FLOAT),
         (r"__(?:d|(?=fma))(\w+)_rn", DOUBLE),
         (r"(?:__)?h(\w+)", widest),
     ):
-        match = re.fullmatch(pattern, name)
-        known = _MATH | _INTRINSICS if name.startswith("__") or name == "hrcp" else _MATH
-        if match and match[1] in known:
-            return known[match[1]], type
+        if (match := re.fullmatch(pattern, name)) and (routine := known.get(match[1])):
+            is_exact = name.endswith("_rn") or (routine.is_exact and name not in _APPROXIMATE)
+            return routine._replace(is_exact=is_exact), type
     return None

@@ -1,32 +1,19 @@
-"""C's preprocessor, for one file: no header is opened, and what the file does not define is undefined."""
+"""C's preprocessor. A header in quotes is read if it lies beside its file, and no other is opened.
 
+So a name that none of those files defines is undefined.
+"""
+
+import os
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from actcli import caps
-from actcli.errors import Error, excerpt
-
-_TOKEN = re.compile(
-    r"""(?P<blank>[^\S\n]+|//[^\n]*|/\*.*?\*/)
-      | R"\(.*?(?:\)"|\Z) | "(?:\\.|[^"\\\n])*"? | '(?:\\.|[^'\\\n])*'?
-      | \.?\d(?:[eEpP][-+]|'\w|[\w.])* | \w+ | /\*.*
-      | <<= | >>= | \.\.\. | :: | -> | \+\+ | -- | << | >> | && | \|\| | \#\# | [-+*/%^&|<>=!]= | .""",
-    re.VERBOSE | re.DOTALL,
-)
-_MOST_TOKENS = 300_000  # that macros take in and give out
-
-
-class Token(NamedTuple):
-    text: str
-    line: int
-    spaced: bool = True  # from the token before it
-    within: frozenset[str] = frozenset()  # the macros that it came from, which it cannot call again
-
-
-class Macro(NamedTuple):
-    parameters: list[str] | None
-    body: list[Token]
+from actcli.errors import Error
+from actcli.frontends.c.macros import Macros
+from actcli.frontends.c.tokens import Token, at_line, lines, made_up, spaced_text
+from actcli.frontends.formula.limits import source_text
 
 
 class Assumption(NamedTuple):
@@ -36,182 +23,154 @@ class Assumption(NamedTuple):
     lines: range
 
 
+@dataclass
 class _Conditional:
-    def __init__(self, line: int, settled: bool) -> None:
-        self.line, self.settled, self.active = line, settled, False
-        self.assumed: list[str] = []
+    """An #if that is still open."""
+
+    line: int
+    settled: bool  # a branch has been taken, or none may be
+    active: bool = False
+    assumed: list[str] = field(default_factory=list)
 
 
-class PlacedError(Error):
-    """One that names its line."""
+class Headers:
+    """What the #include lines named, and which of those were read."""
 
+    def __init__(self) -> None:
+        self.named: set[str] = set()  # all but those that were read
+        self.missing: list[str] = []  # in quotes, and not found
+        self.paths: dict[str, None] = {}
+        self.lines: set[int] = set()  # of the #includes that were read
+        self.once: set[str] = set()  # the real paths of those with #pragma once
+        self._length = 0
 
-def at_line(line: int, cause: str, mend: str) -> Error:
-    return PlacedError(f"line {line}: {cause}", mend)
-
-
-def _lines(text: str) -> Iterator[list[Token]]:
-    """The tokens of each line, once a backslash at its end has joined it to the next."""
-    joined = re.sub(r"(?m)^(?:.*\\\n)+.*", _spliced, re.sub(r"\r\n?", "\n", text))
-    tokens: list[Token] = []
-    line, spaced = 1, True
-    for match in _TOKEN.finditer(joined + "\n"):
-        if match[0] == "\n":
-            yield tokens
-            tokens = []
-        elif not match["blank"]:
-            tokens.append(Token(match[0], line, spaced))
-        line, spaced = line + match[0].count("\n"), bool(match["blank"])
-    yield tokens
-
-
-def _spliced(lines: re.Match[str]) -> str:
-    return lines[0].replace("\\\n", "") + "\n" * lines[0].count("\n")
+    def include(self, spelling: str, includer: str, line: int) -> tuple[str, Iterator[list[Token]]] | None:
+        """The header's path and lines, if it is to be read. Its tokens take the number of the #include."""
+        name = spelling[1:-1]
+        path = os.path.join(os.path.dirname(includer), name)
+        is_quoted = spelling.startswith('"')
+        if not (is_quoted and includer and os.path.isfile(path)):
+            self.named.add(name)
+            self.missing += [name] if is_quoted else []
+            return None
+        if os.path.realpath(path) in self.once:
+            return None
+        text = source_text(path)
+        self._length += len(text)
+        if self._length > caps.SOURCE_LENGTH:
+            cause = f"the headers are longer than {caps.SOURCE_LENGTH:,} characters."
+            raise at_line(line, cause, "Copy the function out of the file.")
+        self.paths[path] = None
+        self.lines.add(line)
+        return path, ([token._replace(line=line) for token in tokens] for tokens in lines(text))
 
 
 class Preprocessor:
+    """`holds` works out the condition of an #if. `predefined` are the names that math.h would define."""
+
     def __init__(self, holds: Callable[[list[Token]], bool], predefined: set[str]) -> None:
         self.holds, self.predefined = holds, predefined
-        self.macros: dict[str, Macro] = {}
+        self.macros, self.headers = Macros(), Headers()
         self.assumptions: list[Assumption] = []
         self.defining_lines: list[int] = []
         self._open: list[_Conditional] = []
-        self._work = 0
+        self._files: list[tuple[str, Iterator[list[Token]]]] = []  # being read, with their remaining lines
+        self._undefined: set[str] = set()
 
-    def run(self, text: str) -> list[Token]:
+    def run(self, text: str, path: str = "") -> list[Token]:
         done: list[Token] = []
-        waiting: list[Token] = []
-        for tokens in filter(None, _lines(text)):
+        waiting: list[Token] = []  # a macro's arguments may go on over several lines
+        for tokens in self._lines(text, path):
             if tokens[0].text != "#":
                 waiting += tokens if self._is_active() else []
             elif len(tokens) > 1:
-                done += self.expand(waiting)
+                done += self.macros.expand(waiting)
+                done += self._directive(tokens[1], tokens[2:])
                 waiting = []
-                try:
-                    self._directive(tokens[1], tokens[2:])
-                except Error:
-                    if not self._open:
-                        raise
-                    # No branch is taken, and only the code around this one is refused.
-                    self._open[-1].active, self._open[-1].settled = False, True
-                    done.append(Token("@if", tokens[0].line))
         if self._open:
             raise at_line(self._open[-1].line, "an #if has no #endif.", "Add one.")
-        return done + self.expand(waiting)
+        return done + self.macros.expand(waiting)
+
+    def _lines(self, text: str, path: str) -> Iterator[list[Token]]:
+        self._files = [(path, lines(text))]
+        while self._files:
+            if tokens := next(self._files[-1][1], None):
+                yield tokens
+            else:
+                self._files.pop()
 
     def _is_active(self) -> bool:
         return not self._open or self._open[-1].active
 
-    def _spend(self, count: int, place: Token) -> None:
-        self._work += count
-        if self._work > _MOST_TOKENS:
-            cause = f"the macros expand to over {_MOST_TOKENS:,} tokens."
-            raise at_line(place.line, cause, "Cut it down to the function.")
-
-    def _directive(self, word: Token, rest: list[Token]) -> None:
+    def _directive(self, word: Token, rest: list[Token]) -> list[Token]:
+        """Obey it, and give any tokens that stand in its place."""
         if word.text in ("if", "ifdef", "ifndef"):
             self._open.append(_Conditional(word.line, settled=not self._is_active()))
         if re.fullmatch(r"(el)?if(n?def)?|else|endif", word.text):
-            self._branch(word, rest)
-        elif word.text == "define" and rest and self._is_active():
-            self._define(rest[0], rest[1:])
-        elif word.text == "undef" and rest and self._is_active():
-            self.macros.pop(rest[0].text, None)
+            return self._branch(word, rest)
+        if rest and self._is_active():
+            self._command(word, rest)
+        return []
 
-    def _branch(self, word: Token, test: list[Token]) -> None:
+    def _command(self, word: Token, rest: list[Token]) -> None:
+        match word.text, rest[0].text:
+            case "define", _:
+                self._define(rest[0], rest[1:])
+            case "undef", name:
+                self.macros.table.pop(name, None)
+                self._undefined.add(name)
+            case "pragma", "once":
+                self.headers.once.add(os.path.realpath(self._files[-1][0]))
+            case "include", _:
+                self._include(rest, word.line)
+
+    def _define(self, name: Token, rest: list[Token]) -> None:
+        self.macros.define(name.text, rest)
+        if rest:
+            self.defining_lines.append(name.line)
+        elif self._open and self._open[-1].assumed == [name.text]:
+            self._open[-1].assumed = []  # an include guard
+
+    def _include(self, rest: list[Token], line: int) -> None:
+        if len(self._files) > caps.NESTING:
+            raise at_line(
+                line, f"headers are nested over {caps.NESTING} deep.", "Give each an include guard."
+            )
+        spelling = "".join(token.text for token in self.macros.expand(rest))
+        if header := self.headers.include(spelling, self._files[-1][0], line):
+            self._files.append(header)
+
+    def _branch(self, word: Token, test: list[Token]) -> list[Token]:
         if not self._open:
             raise at_line(word.line, f"#{word.text} has no #if.", "Add one, or remove it.")
         group = self._open[-1]
         if word.text == "endif":
-            self.assumptions.append(Assumption(self._open.pop().assumed, range(group.line, word.line)))
-            return
+            self.assumptions.append(Assumption(self._open.pop().assumed, range(group.line, word.line + 1)))
+            return []
         if word.text.endswith("def"):
-            words = ["!", "defined"] if word.text.endswith("ndef") else ["defined"]
-            test = [*(Token(each, word.line) for each in words), *test[:1]]
-        group.active = not group.settled and (word.text == "else" or self._test(test or [word], group))
+            test = made_up("! defined" if word.text.endswith("ndef") else "defined", word.line) + test[:1]
+        try:
+            group.active = not group.settled and (word.text == "else" or self._test(test or [word], group))
+        except Error:  # no branch is taken, and only the code around this one is refused
+            group.active, group.settled = False, True
+            return [Token("@if", word.line)]
         group.settled |= group.active
+        return []
 
     def _test(self, test: list[Token], group: _Conditional) -> bool:
-        def answer(asked: re.Match[str]) -> str:
-            name = asked[1] or asked[2]
-            is_defined = name in self.macros or name in self.predefined
-            group.assumed += [] if is_defined else [name]
-            return str(int(is_defined))
-
-        def zero(name: re.Match[str]) -> str:
-            group.assumed.append(name[1])
+        def undefined(name: str) -> str:
+            if name not in self._undefined:
+                group.assumed.append(name)
             return "0"
 
-        def tokens(text: str) -> list[Token]:
-            return [Token(word, test[0].line) for word in text.split()]
+        def is_defined(asked: re.Match[str]) -> str:
+            name = asked[1] or asked[2]
+            return "1" if name in self.macros.table or name in self.predefined else undefined(name)
 
-        text = re.sub(r"\bdefined (?:\( (\w+) \)|(\w+))", answer, " ".join(each.text for each in test))
-        text = " ".join(each.text for each in self.expand(tokens(text)))
-        text = re.sub(r"\b(?!true\b|false\b)([^\W\d]\w*)(?: \([^()]*\))?", zero, text)
-        return self.holds(tokens(re.sub(r"(?<=\d)[lL]+\b", "", text)))
-
-    def _define(self, name: Token, body: list[Token]) -> None:
-        words = [each.text for each in body]
-        if words[:1] == ["("] and not body[0].spaced and ")" in words:
-            end = words.index(")")
-            self.macros[name.text] = Macro(words[1:end:2], body[end + 1 :])
-        else:
-            self.macros[name.text] = Macro(None, body)
-        if self._open and self._open[-1].assumed == [name.text] and not body:
-            self._open[-1].assumed = []  # an include guard
-        elif body:
-            self.defining_lines.append(name.line)
-
-    def expand(self, tokens: list[Token], depth: int = 0) -> list[Token]:
-        """The tokens with each macro replaced by its text."""
-        done, ahead = [], tokens[::-1]
-        while ahead:
-            token = ahead.pop()
-            macro = None if token.text in token.within else self.macros.get(token.text)
-            if not macro or not (macro.parameters is None or (ahead and ahead[-1].text == "(")):
-                done.append(token)
-                continue
-            if max(depth, len(token.within)) > caps.NESTING:
-                raise at_line(token.line, f"macros are nested over {caps.NESTING} deep.", "Flatten them.")
-            given = {} if macro.parameters is None else self._arguments(token, macro.parameters, ahead)
-            within = token.within | {token.text}
-            made = self._substituted(macro.body, given, depth)
-            ahead += [Token(each.text, token.line, within=within | each.within) for each in reversed(made)]
-        return done
-
-    def _arguments(self, name: Token, parameters: list[str], ahead: list[Token]) -> dict[str, list[Token]]:
-        given: list[list[Token]] = [[]]
-        depth = 0
-        while ahead:
-            token = ahead.pop()
-            self._spend(1, token)
-            depth += (token.text == "(") - (token.text == ")")
-            if depth == 0:
-                given[0] = given[0][1:]
-                if len(given) == max(len(parameters), 1) or "..." in parameters:
-                    return dict(zip([each.replace("...", "__VA_ARGS__") for each in parameters], given))
-                break
-            if token.text == "," and depth == 1 and parameters[len(given) - 1 :] != ["..."]:
-                given.append([])
-            else:
-                given[-1].append(token)
-        cause = f"the macro {excerpt(name.text)} is not given its {len(parameters)} arguments."
-        raise at_line(name.line, cause, "Correct the call.")
-
-    def _substituted(self, body: list[Token], given: dict[str, list[Token]], depth: int) -> list[Token]:
-        made: list[Token] = []
-        words = ["", *(each.text for each in body), ""]
-        can_paste = False
-        for before, token, after in zip(words, body, words[2:]):
-            if token.text == "##":
-                continue
-            tokens = given.get(token.text, [token])
-            if token.text in given and "##" not in (before, after):
-                tokens = self.expand(tokens, depth + 1)
-            self._spend(len(tokens) + 1, token)
-            if before == "##" and can_paste and tokens:
-                tokens = [Token(made.pop().text + tokens[0].text, token.line), *tokens[1:]]
-                self._spend(len(tokens[0].text), token)
-            can_paste = bool(tokens) or (before == "##" and can_paste)
-            made += tokens
-        return made
+        line = test[0].line
+        text = re.sub(r"\bdefined (?:\( (\w+) \)|(\w+))", is_defined, spaced_text(test))
+        text = spaced_text(self.macros.expand(made_up(text, line)))
+        text = re.sub(
+            r"\b(?!true\b|false\b)([^\W\d]\w*)(?: \([^()]*\))?", lambda name: undefined(name[1]), text
+        )
+        return self.holds(made_up(re.sub(r"(?<=\d)[lL]+\b", "", text), line))

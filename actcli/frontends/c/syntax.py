@@ -8,6 +8,7 @@ spelt without doubt, and the words are read back from the true text, which has t
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import tree_sitter
@@ -15,7 +16,7 @@ import tree_sitter_cpp
 from tree_sitter import Node as Part
 
 from actcli.errors import Error, excerpt
-from actcli.frontends.c.preprocess import Token, at_line
+from actcli.frontends.c.tokens import Token, at_line
 from actcli.frontends.c.values import TYPES
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_cpp.language())
@@ -29,18 +30,34 @@ _STARTS_TYPE = re.compile(r"const|volatile|typename|decltype|(un)?signed|long|sh
 _IN_TEMPLATE = re.compile(r"\w+|::|[,*&=<>]|>>|\.\.\.")
 _LONGEST_TEMPLATE = 100  # tokens between < and >
 _DEEPEST_TEMPLATE = 8
+_CONSTRUCTS = {
+    "do_statement": "a do loop",
+    "switch_statement": "a switch",
+    "goto_statement": "a goto",
+    "gnu_asm_expression": "assembly",
+    "pointer_expression": "a pointer",
+    "subscript_expression": "an assignment to an array",
+    "field_expression": "a member of an object",
+    "union_specifier": "a bit cast through a union",
+    "lambda_expression": "a lambda inside a function",
+    "assignment_expression": "an assignment inside an expression",
+    "update_expression": "++ or -- inside an expression",
+}
+_READING = ("binary_expression", "unary_expression", "conditional_expression", "return_statement")
 
 
 class Syntax:
+    """The syntax tree of some tokens, with the text and the lines of its parts."""
+
     def __init__(self, tokens: list[Token]) -> None:
         tokens = _without_qualifiers(tokens)
-        words = [each.text for each in tokens]
-        parsed = [each.encode(errors="replace") for each in _spelt(words)]
+        words = [token.text for token in tokens]
+        parsed = [word.encode(errors="replace") for word in _spelt(words)]
         self._true = b"".join(
-            word.encode(errors="replace").ljust(len(each)) for word, each in zip(words, parsed)
+            word.encode(errors="replace").ljust(len(spelt)) for word, spelt in zip(words, parsed)
         )
         self._ends = list(accumulate(map(len, parsed)))
-        self._lines = [each.line for each in tokens] or [1]
+        self._lines = [token.line for token in tokens] or [1]
         self.root = tree_sitter.Parser(_LANGUAGE).parse(b"".join(parsed)).root_node
 
     def text(self, part: Part | None) -> str:
@@ -53,26 +70,57 @@ class Syntax:
         first, last = (self._lines[min(bisect_right(self._ends, at), len(self._lines) - 1)] for at in ends)
         return range(first, last + 1)
 
+    def usings(self, part: Part) -> set[str]:
+        """The `using` declarations that are in force at the part, such as "using namespace std;"."""
+        return {text for text, reach in self._usings if part.start_byte in reach}
+
+    @cached_property
+    def _usings(self) -> list[tuple[str, range]]:
+        found = [word.parent for word in self._occurrences("using") if word.parent]
+        return [
+            (self.text(using).replace("using::", "using "), range(using.end_byte, using.parent.end_byte))
+            for using in found
+            if using.parent
+        ]
+
+    def only_reads(self, array: Part) -> bool:
+        """Whether each use of the declared array takes the value of an element, so that none changes it."""
+        name = field(array, "declarator")
+        return all(use == name or _is_element_read(use) for use in self._occurrences(self.text(name)))
+
+    def _occurrences(self, word: str) -> Iterator[Part]:
+        for found in re.finditer(rb"\b" + re.escape(word.encode(errors="replace")) + rb"\b", self._true):
+            if part := self.root.descendant_for_byte_range(*found.span()):
+                yield part
+
     def error(self, part: Part, cause: str, mend: str) -> Error:
         return at_line(self.lines(part).start, cause, mend)
 
-    def refusal(self, part: Part, construct: str, mend: str = "") -> Error:
-        mend = mend or "Write it with scalars, arithmetic, conditions and the math library."
+    def refusal(self, part: Part, construct: str = "", mend: str = "") -> Error:
+        """For valid code that is not read. The construct is named after the part, unless it is given."""
+        construct = construct or _CONSTRUCTS.get(part.type) or f"this {part.type.replace('_', ' ')}"
         return self.error(part, f"{construct} cannot be read: {excerpt(self.text(part), 40)}.", mend)
 
     def check(self, part: Part) -> None:
-        """Refuse a part that holds a syntax error."""
+        """Refuse a part that does not parse. It may be valid all the same, with the macros of a header."""
         if not part.has_error:
             return
-        while inner := next((each for each in part.children if each.has_error), None):
+        while inner := next((child for child in part.children if child.has_error), None):
             part = inner
         if part.is_missing:
-            raise self.error(
-                part,
-                f"the C code lacks {excerpt(part.type) if not part.is_named else 'a name or a value'}.",
-                "Complete it.",
-            )
-        raise self.error(part, f"cannot read the C code at {excerpt(self.text(part), 30)}.", "Correct it.")
+            lacking = "a name or a value" if part.is_named else excerpt(part.type)
+            raise self.error(part, f"the C code seems to lack {lacking}.", "")
+        raise self.error(part, f"cannot read the C code at {excerpt(self.text(part), 30)}.", "")
+
+
+def _is_element_read(name: Part) -> bool:
+    element = name.parent
+    user = element and element.parent
+    if not (element and user and element.type == "subscript_expression"):
+        return False
+    is_copied = element in (user.child_by_field_name("right"), user.child_by_field_name("value"))
+    is_reference = user.children[0].type == "reference_declarator"
+    return user.type in (*_READING, "argument_list") or (is_copied and not is_reference)
 
 
 def field(part: Part, name: str) -> Part:
@@ -95,7 +143,7 @@ def _without_qualifiers(tokens: list[Token]) -> list[Token]:
 
     Labels of access go too, since members may be pasted without their class.
     """
-    types = _type_names([each.text for each in tokens])
+    types = _type_names([token.text for token in tokens])
     kept: list[Token] = []
     for token in reversed(tokens):
         after = kept[-1].text if kept else ""
@@ -112,28 +160,42 @@ def _without_qualifiers(tokens: list[Token]) -> list[Token]:
 
 def _spelt(words: list[str]) -> list[str]:
     """Each word as the parser gets it, with the space after it."""
-    types, spelt = _type_names(words), [f"{word} " for word in words]
-    triples = list(zip(["", *words], words, [*words[1:], ""]))
-    types -= {word for before, word, after in triples if before in types and after in ("=", ",", ")")}
-    opened: list[int] = []
-    for at, (before, word, after) in enumerate(triples):
+    spelt = [f"{word} " for word in words]
+    for at, (before, word, after) in enumerate(zip(["", *words], words, [*words[1:], ""])):
         if word + after in ("()", "[[", "]]"):  # operator() and [[attributes]] allow no space
             spelt[at] = word
         elif word == "<" and before not in ("template", "operator") and not _opens_template(words, at):
             spelt[at] = "<= "
+    types = _type_names(words)
+    types -= {
+        word for before, word, after in zip(words, words[1:], words[2:]) if before in types and after in "=,)"
+    }
+    for start, end in _brackets(words):
+        spelt[start] = _opening(words, start, end, types) or spelt[start]
+    return spelt
+
+
+def _brackets(words: list[str]) -> Iterator[tuple[int, int]]:
+    opened: list[int] = []
+    for at, word in enumerate(words):
         if word == "(":
             opened.append(at)
         elif word == ")" and opened:
-            start = opened.pop()
-            outside, first, second = triples[start][0], *triples[start + 1][1:]
-            is_type = (first in types or _STARTS_TYPE.fullmatch(first)) and second != "("
-            if outside.isidentifier() and outside != "return":
-                continue
-            if first in types and at == start + 2:
-                spelt[start] = "(const "  # can only be a cast
-            elif first.isidentifier() and not is_type and after in ("+", "-", "*", "&", "&&"):
-                spelt[start] = "(+ "  # cannot be one
-    return spelt
+            yield opened.pop(), at
+
+
+def _opening(words: list[str], start: int, end: int, types: set[str]) -> str | None:
+    """A spelling of the opening bracket that settles whether the pair is a cast."""
+    outside, after = "".join(words[start - 1 : start]), "".join(words[end + 1 : end + 2])
+    if outside.isidentifier() and outside != "return":
+        return None
+    first = words[start + 1]
+    if first in types and end == start + 2:
+        return "(const "  # can only be a cast
+    if not first.isidentifier() or after not in ("+", "-", "*", "&", "&&"):
+        return None
+    is_type = (first in types or _STARTS_TYPE.fullmatch(first)) and words[start + 2] != "("
+    return None if is_type else "(+ "  # cannot be one
 
 
 def _type_names(words: list[str]) -> set[str]:

@@ -1,28 +1,26 @@
 """C's types, conversions and operators, on values whose steps name the format that they round to."""
 
-import ast
 import math
 import operator
 import re
 from collections.abc import Callable
 from fractions import Fraction
-from functools import partial
 from typing import NamedTuple
 
 from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.formula.floats.formats import AT_LEAST_FLOAT32
-from actcli.formula.tree import NO_VALUE, ONE, ZERO, Node, Op, const, expand, node, nodes
-from actcli.frontends.formula.builder import where
-from actcli.frontends.formula.form import Made
-from actcli.frontends.formula.signs import TRUTHS
+from actcli.formula.tree import NO_VALUE, RELATIONS, ZERO, Node, Op, const, node
+from actcli.frontends.formula import builder
 from actcli.frontends.formula.syntax import decimal
 
 BOOL, INT, FLOAT, DOUBLE = "bool", "int", "float32", "float64"
+UNSIGNED = "unsigned"  # only of a known number, such as a loop's counter, so it cannot wrap unseen
 GENERIC = "T"  # whichever format the function is evaluated in
 _SPELLINGS = {
     BOOL: "bool _Bool",
     INT: "int int32_t",
+    UNSIGNED: "",
     "float16": "half __half _Float16 Half float16_t half_t",
     "bfloat16": "__nv_bfloat16 nv_bfloat16 __hip_bfloat16 BFloat16 bfloat16 bfloat16_t",
     GENERIC: "T scalar_t Scalar Dtype DType dtype real real_t Real value_type",
@@ -32,71 +30,50 @@ _SPELLINGS = {
 }
 TYPES = {name: type for type, names in _SPELLINGS.items() for name in names.split()}
 _RANKS = list(_SPELLINGS)
+_INTEGERS = (BOOL, INT, UNSIGNED)
 _INT_LIMIT = 2**31
 
 
 class Value(NamedTuple):
-    expr: ast.expr
+    tree: Node
     type: str
     known: int | None = None  # if it is an integer constant
     size: float = math.inf  # that an integer's magnitude cannot pass
 
     @property
     def is_integer(self) -> bool:
-        return self.type in (BOOL, INT)
-
-
-def varies(value: Value) -> bool:
-    waiting, seen = [value.expr], set()
-    while waiting:
-        if (part := waiting.pop()) not in seen:
-            seen.add(part)
-            waiting += getattr(part, "args", ())
-    return any(isinstance(part, ast.Constant) and part.value == "x" for part in seen)
+        return self.type in _INTEGERS
 
 
 def format_of(type: str) -> str | None:
     """float64 holds every int."""
-    return None if type == GENERIC else DOUBLE if type in (BOOL, INT) else type
+    return None if type == GENERIC else DOUBLE if type in _INTEGERS else type
 
 
-def made(type: str, make: Callable[..., Node], *operands: Value) -> Value:
-    size = 1 if type == BOOL else math.inf
-    return Value(Made(make, *(each.expr for each in operands)), type, size=size)
+def truth(tree: Node) -> Value:
+    return Value(tree, BOOL, size=1)
 
 
 def step(op: Op, type: str, *operands: Value) -> Value:
     """The step converts its operands to the type, and rounds once."""
-    return made(type, partial(node, op, format=format_of(type)), *operands)
+    return Value(node(op, *(operand.tree for operand in operands), format=format_of(type)), type)
 
 
-def constant(expr: ast.expr, type: str) -> Value:
+def constant(tree: Node, type: str) -> Value:
     """A real number that does not vary, rounded to the type once."""
-    if type in (BOOL, INT):
-        return convert(constant(expr, DOUBLE), type)
-    return Value(Made(partial(_rounded, format_of(type)), expr), type)
-
-
-def _rounded(format: str | None, tree: Node) -> Node:
-    if any(each.format for each in nodes(tree)):
-        return node("cast", tree, format=format)
-    tree = expand(tree)
-    if tree.op in ("const", "pi"):
-        return node(tree.op, value=tree.value, format=format)
-    return node("call", ZERO, value=tree, format=format)
+    if type in _INTEGERS:
+        return convert(constant(tree, DOUBLE), type)
+    return Value(builder.one_step(tree, format=format_of(type)), type)
 
 
 def number(value: Fraction | int, type: str) -> Value:
-    # A reader may round to float64 first, which must not land on a tie between two floats.
-    is_near_tie = type != DOUBLE and (math.frexp(value)[0] * 2**25).is_integer()
-    exact = Made(partial(const, value)) if is_near_tie else ast.Constant(Fraction(value))  # type: ignore[arg-type]
-    return constant(exact, type)
+    return Value(builder.number(value, format_of(type)), type)
 
 
 def integer(value: int, type: str = INT) -> Value:
     if not -_INT_LIMIT <= value < _INT_LIMIT:
         raise Error("an integer does not fit in an int.", "Write it with a decimal point.")
-    return Value(number(value, DOUBLE).expr, type, value, abs(value))
+    return Value(number(value, type).tree, type, int(value), abs(value))
 
 
 def literal(text: str) -> Value:
@@ -105,6 +82,7 @@ def literal(text: str) -> Value:
     try:
         if floating:
             value = _hexadecimal(floating[1]) if "x" in digits else decimal(floating[1])
+            float(value)
             return number(value, {"": DOUBLE, "f": FLOAT, "h": "float16"}[floating[2]])
         whole = int(digits, 8 if re.fullmatch(r"0\d+", digits) else 0)
     except (ValueError, OverflowError):
@@ -129,16 +107,22 @@ def common(*types: str) -> str:
 def convert(value: Value, type: str) -> Value:
     if type == value.type:
         return value
-    if type == BOOL:
-        return compare("!=", value, integer(0))
-    if type == INT:
-        return value._replace(type=INT) if value.is_integer else _within_int(made(INT, truncated, value))
+    if type in _INTEGERS:
+        return _to_integer(value, type)
     if value.known is not None:
         return number(value.known, type)
     if value.type == INT:
         return step("add", type, value, integer(0))  # an integer's zero has no sign
     is_exact = type == DOUBLE or value.type == BOOL
-    return Value(value.expr, type) if is_exact else step("cast", type, value)
+    return Value(value.tree, type) if is_exact else step("cast", type, value)
+
+
+def _to_integer(value: Value, type: str) -> Value:
+    if type == BOOL:
+        return compare("!=", value, integer(0))
+    if type == UNSIGNED and (value.known is None or value.known < 0):
+        raise Error("an unsigned integer that may wrap around cannot be read.", "Count with an int.")
+    return value._replace(type=type) if value.is_integer else _within_int(truncated(value.tree))
 
 
 def truncated(u: Node) -> Node:
@@ -150,29 +134,22 @@ def ceiling(u: Node) -> Node:
     return node("neg", node("floor", node("neg", u)))
 
 
-def _within_int(value: Value, size: float = math.inf) -> Value:
-    """C gives no value to an int that overflows."""
+def _within_int(tree: Node, size: float = math.inf) -> Value:
+    """C gives no value to an int that overflows. `size` is a bound on the tree's magnitude."""
     if size < _INT_LIMIT:
-        return value._replace(size=size)
-    return made(INT, _no_overflow, value)._replace(size=_INT_LIMIT)
-
-
-def _no_overflow(u: Node) -> Node:
-    least, beyond = (node("const", value=end, format=DOUBLE) for end in (-_INT_LIMIT, _INT_LIMIT))
-    return node("select", u, least, NO_VALUE, u, node("select", u, beyond, u, NO_VALUE, NO_VALUE))
+        return Value(tree, INT, size=size)
+    least, beyond = builder.number(-_INT_LIMIT, DOUBLE), builder.number(_INT_LIMIT, DOUBLE)
+    below_top = node("select", tree, beyond, tree, NO_VALUE, NO_VALUE)
+    return Value(node("select", tree, least, NO_VALUE, tree, below_top), INT, size=_INT_LIMIT)
 
 
 def compare(sign: str, a: Value, b: Value) -> Value:
+    type, truths = common(a.type, b.type), RELATIONS[sign]
+    a, b = convert(a, type), convert(b, type)
     if a.known is not None and b.known is not None:
-        return integer(TRUTHS[sign][(a.known >= b.known) + (a.known > b.known)], BOOL)
-    type = common(a.type, b.type)
-    return made(BOOL, partial(_comparison, sign), convert(a, type), convert(b, type))
-
-
-def _comparison(sign: str, a: Node, b: Node) -> Node:
-    truths, holds_with_nan = TRUTHS[sign], sign == "!="
-    unordered = truths.index(holds_with_nan)  # the branch that a NaN takes
-    return node("select", a, b, *(ONE if truth else ZERO for truth in truths), value=unordered)
+        return integer(truths[(a.known >= b.known) + (a.known > b.known)], BOOL)
+    unordered = truths.index(sign == "!=")  # the branch that a NaN takes
+    return truth(node("select", a.tree, b.tree, *map(const, truths), value=unordered))
 
 
 def choose(condition: Value, then: Value, otherwise: Value) -> Value:
@@ -182,11 +159,14 @@ def choose(condition: Value, then: Value, otherwise: Value) -> Value:
     condition, then, otherwise = convert(condition, BOOL), convert(then, type), convert(otherwise, type)
     if condition.known is not None:
         return then if condition.known else otherwise
-    return made(type, where, condition, then, otherwise)._replace(size=max(then.size, otherwise.size))
+    if type == UNSIGNED:
+        raise Error("an unsigned integer that varies cannot be read.", "Count with an int.")
+    tree = builder.where(condition.tree, then.tree, otherwise.tree)
+    return Value(tree, type, size=max(then.size, otherwise.size))
 
 
 def no_value(type: str) -> Value:
-    return made(type, partial(const, NO_VALUE))._replace(size=0)
+    return Value(NO_VALUE, type, size=0)
 
 
 def unary(sign: str, value: Value) -> Value:
@@ -196,53 +176,58 @@ def unary(sign: str, value: Value) -> Value:
     if sign == "+":
         return value
     if value.known is not None:
-        return integer(-value.known if sign == "-" else ~value.known)
+        return convert(integer(-value.known if sign == "-" else ~value.known), value.type)
     if sign == "~":
         raise Error("the bit operator ~ cannot be read.", "To negate a condition, write !.")
-    return made(value.type, partial(node, "neg"), value)._replace(size=value.size)
+    return value._replace(tree=node("neg", value.tree))
 
 
 def binary(sign: str, a: Value, b: Value) -> Value:
-    if sign in TRUTHS:
+    if sign in RELATIONS:
         return compare(sign, a, b)
-    are_truths = a.type == b.type == BOOL
-    if sign == "&&" or (sign == "&" and are_truths):
-        return choose(a, convert(b, BOOL), integer(0, BOOL))
-    if sign == "||" or (sign == "|" and are_truths):
-        return choose(a, integer(1, BOOL), convert(b, BOOL))
-    if sign == "^" and are_truths:
-        return compare("!=", a, b)
-    if a.is_integer and b.is_integer:
-        return _integer_binary(sign, a, b)
-    if sign not in ("+", "-", "*", "/"):
-        mend = {"^": "For a power, write pow(a, b).", "%": "Write fmod(a, b)."}.get(sign, "Correct it.")
-        raise Error(f"in C, {sign} does not work on floating-point numbers.", mend)
+    if sign in ("&&", "||") or (sign in ("&", "|", "^") and a.type == b.type == BOOL):
+        return _logical(sign[0], a, convert(b, BOOL))
     type = common(a.type, b.type)
-    return _arithmetic(sign, type, *(convert(each, type) if each.is_integer else each for each in (a, b)))
+    if type in _INTEGERS:
+        return convert(_integer_binary(sign, convert(a, type), convert(b, type)), type)
+    if sign not in _ARITHMETIC:
+        mend = {"^": "For a power, write pow(a, b).", "%": "Write fmod(a, b)."}.get(sign, "")
+        raise Error(f"in C, {sign} does not work on floating-point numbers.", mend)
+    return _arithmetic(sign, type, *(convert(side, type) if side.is_integer else side for side in (a, b)))
 
 
-def _arithmetic(sign: str, type: str, a: Value, b: Value) -> Value:
-    if sign == "-":
-        return step("add", type, a, made(b.type, partial(node, "neg"), b))
-    return step("add" if sign == "+" else "mul" if sign == "*" else "div", type, a, b)
+def _logical(sign: str, a: Value, b: Value) -> Value:
+    if sign == "^":
+        return compare("!=", a, b)
+    return choose(a, b, integer(0, BOOL)) if sign == "&" else choose(a, integer(1, BOOL), b)
 
 
+_ARITHMETIC: dict[str, Op] = {"+": "add", "-": "add", "*": "mul", "/": "div"}
 _ON_INTEGERS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": lambda a, b: int(a / b),
+    "%": lambda a, b: int(math.fmod(a, b)),
     "&": operator.and_, "|": operator.or_, "^": operator.xor, "<<": operator.lshift, ">>": operator.rshift,
 }  # fmt: skip
 
 
+def _arithmetic(sign: str, type: str, a: Value, b: Value) -> Value:
+    return step(_ARITHMETIC[sign], type, a, Value(node("neg", b.tree), b.type) if sign == "-" else b)
+
+
 def _integer_binary(sign: str, a: Value, b: Value) -> Value:
+    if a.known is not None and b.known is not None and sign in _ON_INTEGERS:
+        return _known_binary(sign, a.known, b.known)
     if sign == "%":
         return binary("-", a, binary("*", binary("/", a, b), b)._replace(size=0))._replace(size=b.size)
-    if a.known is not None and b.known is not None and sign in _ON_INTEGERS:
-        if (sign == "/" and not b.known) or (sign in ("<<", ">>") and b.known not in range(32)):
-            raise Error(f"C gives no value to {a.known} {sign} {b.known}.", "Correct it.")
-        return integer(_ON_INTEGERS[sign](a.known, b.known))
-    if sign not in ("+", "-", "*", "/"):
+    if sign not in _ARITHMETIC:
         raise Error(f"the bit operator {sign} can only be read between constants.", "Use arithmetic.")
-    result = _arithmetic(sign, INT, a, b)
+    result = _arithmetic(sign, INT, a, b).tree
     if sign == "/":
-        return _within_int(made(INT, truncated, result), a.size if b.known else math.inf)
+        return _within_int(truncated(result), a.size if b.known else math.inf)
     return _within_int(result, a.size * b.size if sign == "*" else a.size + b.size)
+
+
+def _known_binary(sign: str, a: int, b: int) -> Value:
+    if (sign in ("/", "%") and not b) or (sign in ("<<", ">>") and b not in range(32)):
+        raise Error(f"C gives no value to {a} {sign} {b}.", "")
+    return integer(_ON_INTEGERS[sign](a, b))

@@ -134,7 +134,10 @@ class Binder:
             return _one_step(*args, format=call.format)
         if call.value.text == LEFT_OUT:
             return self.settings.get(call.value.keywords[0], call.args[0])
-        step = self._function(canonical(call.value.text) or call.value.text, args, keywords)
+        name = canonical(call.value.text) or call.value.text
+        step = self._function(name, args, keywords)
+        if name not in BUILTINS:
+            return node("call", *step.args, value=step.value, format=call.format)
         return builder.in_format(step, call.args, call.format, _one_step)
 
     def _function(self, name: str, args: tuple[Node, ...], keywords: dict[str, Node]) -> Node:

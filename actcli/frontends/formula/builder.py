@@ -26,8 +26,8 @@ CONSTANTS = {"pi": PI, "e": E, "inf": INFINITY}
 ONE_STEP, LEFT_OUT = "one step", "left out"  # names of calls, which no formula can spell
 
 
-def number(value: Fraction | int) -> Node:
-    return const(value)
+def number(value: Fraction | int, format: str | None = None) -> Node:
+    return node("const", value=value, format=format)
 
 
 def literal(tree: Node) -> Fraction | None:

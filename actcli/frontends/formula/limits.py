@@ -10,6 +10,17 @@ def check_length(text: str, limit: int, mend: str = "Shorten it.") -> None:
         raise Error(f"it is longer than {limit:,} characters.", mend)
 
 
+def source_text(path: str) -> str:
+    try:
+        with open(path, encoding="utf-8-sig", errors="replace") as file:
+            text = file.read(caps.SOURCE_LENGTH + 1)
+    except (OSError, ValueError) as error:
+        reason = "no such file" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", error)
+        raise Error(f"{str(reason).lower()}.", "Check the path.") from None
+    check_length(text, caps.SOURCE_LENGTH, "Copy the function out of it.")
+    return text
+
+
 def too_deep() -> Error:
     return Error(f"it is nested more than {caps.FORMULA_DEPTH} deep.", "Flatten or shorten it.")
 

@@ -7,14 +7,15 @@ points and open intervals, on each of which every condition is settled. A gap ha
 import math
 from collections.abc import Sequence
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple
 
 from actcli.errors import Error
 from actcli.formula.tree import NO_VALUE, Node, X, absolute, expand, node, nodes, substitute
+from actcli.formula.tree import RELATIONS as _RELATIONS
 from actcli.frontends.formula.builder import INFINITY
-from actcli.frontends.formula.signs import TRUTHS
 
-RELATIONS = {sign.replace("==", "="): truths for sign, truths in TRUTHS.items()}
+RELATIONS = {sign.replace("==", "="): truths for sign, truths in _RELATIONS.items()}
 _MOST_BOUNDS = 100
 
 
@@ -30,10 +31,11 @@ Condition = list[list[Comparison]]  # all the comparisons of any one list; empty
 
 
 def number(tree: Node, x: float = 0.0) -> float:
+    """The value at x. It is NaN while the tree holds a parameter."""
     tree = expand(tree)
     if tree in (INFINITY, node("neg", INFINITY)):
         return math.inf if tree is INFINITY else -math.inf
-    if INFINITY in nodes(tree):
+    if any(part.op in ("inf", "parameter") for part in nodes(tree)):
         return math.nan
     if tree.op == "const" and abs(tree.value) < 1e308:
         return float(tree.value)
@@ -44,45 +46,60 @@ def number(tree: Node, x: float = 0.0) -> float:
 
 def piecewise(conditions: Sequence[Condition], *trees: Node) -> Node:
     """The `trees` are each case's value, and then what the conditions compare."""
-    sides = trees[len(conditions) :]
-    subjects = {_inside_bars(side) for side in sides if side.varies}
-    subject = next(iter(subjects), X)
-    has_bars = any(side.varies and side is not subject for side in sides)
-    constants = {side for side in sides if not side.varies}
-    is_solved_for = any(map(_is_unknown, nodes(*constants)))
-    if len(subjects) > 1 or (is_solved_for and (len(constants) > 1 or has_bars)):
+    values, sides = trees[: len(conditions)], trees[len(conditions) :]
+    varying = {side for side in sides if side.varies}
+    constants = set(sides) - varying
+    subjects = set(map(_inside_bars, varying))
+    # A parameter that is solved for has no place among other bounds.
+    is_solved_for = any(part.op == "parameter" for part in nodes(*map(expand, constants)))
+    if len(subjects) > 1 or (is_solved_for and (len(constants) > 1 or varying != subjects)):
         return _two_way(conditions, trees)
-    numbers = {side: number(side) for side in sides if side in constants}
-    if any(map(math.isnan, numbers.values())):
-        raise Error("a bound of the cases has no value.", "Correct it.")
-    bounds = {value: side for side, value in numbers.items() if math.isfinite(value)}
-    if has_bars:
-        bounds = {-value: node("neg", side) for value, side in bounds.items()} | bounds
-    if len(bounds) > _MOST_BOUNDS:
-        raise Error(f"the cases have over {_MOST_BOUNDS} bounds.", "Use fewer.")
-
-    def case_at(place: Fraction, bound: Node | None = None) -> Node:
-        at = [numbers.get(side, place if side is subject else abs(place)) for side in sides]
-        held = [tree for tree, each in zip(trees, conditions) if _holds(each, at)]
-        if len(set(held)) > 1 and not (bound and _agree(held, subject, bound)):
-            where = "at" if bound else "around"
-            raise Error(
-                f"two of the cases hold {where} {float(place):g}, and differ.", "Make them exclusive."
-            )
-        return next(iter(held + [tree for tree, each in zip(trees, conditions) if not each]), NO_VALUE)
-
-    cuts = sorted(map(Fraction, bounds))
-    tree = case_at(cuts[-1] + 1 if cuts else Fraction(0))
-    for before, cut in reversed(list(zip([cuts[0] - 2, *cuts], cuts)) if cuts else []):
-        bound = bounds[float(cut)]
-        below, equal = case_at((before + cut) / 2), case_at(cut, bound)
-        tree = tree if below is equal is tree else node("select", subject, bound, below, equal, tree)
-    return tree
+    subject = next(iter(subjects), X)
+    numbers = {side: 0.0 if is_solved_for else number(side) for side in sides if side in constants}
+    return _Partition(conditions, values, sides, subject, numbers).tree(has_bars=varying != subjects)
 
 
-def _is_unknown(tree: Node) -> bool:
-    """A parameter that is solved for is a named constant, as pi is, and has no place among the bounds."""
-    return tree.op == "parameter"
+class _Partition(NamedTuple):
+    """Cases that compare one `subject` with constants, whose values are the `numbers`."""
+
+    conditions: Sequence[Condition]
+    values: Sequence[Node]
+    sides: Sequence[Node]
+    subject: Node
+    numbers: dict[Node, float]
+
+    def tree(self, has_bars: bool) -> Node:
+        bounds = self._bounds(has_bars)
+        cuts = sorted(bounds)
+        if not cuts:
+            return self._value_at(Fraction(0))
+        tree = self._value_at(cuts[-1] + 1)
+        for before, cut in reversed(list(pairwise([cuts[0] - 2, *cuts]))):
+            below, equal = self._value_at((before + cut) / 2), self._value_at(cut, bounds[cut])
+            if not (below is equal is tree):
+                tree = node("select", self.subject, bounds[cut], below, equal, tree)
+        return tree
+
+    def _bounds(self, has_bars: bool) -> dict[Fraction, Node]:
+        if any(map(math.isnan, self.numbers.values())):
+            raise Error("a bound of the cases has no value.", "Correct it.")
+        bounds = {Fraction(value): side for side, value in self.numbers.items() if math.isfinite(value)}
+        if has_bars:
+            bounds = {-value: node("neg", side) for value, side in bounds.items()} | bounds
+        if len(bounds) > _MOST_BOUNDS:
+            raise Error(f"the cases have over {_MOST_BOUNDS} bounds.", "Use fewer.")
+        return bounds
+
+    def _value_at(self, place: Fraction, bound: Node | None = None) -> Node:
+        """The case that holds where the subject is `place`, which may be a `bound`."""
+        sides = [self.numbers.get(side, place if side is self.subject else abs(place)) for side in self.sides]
+        held = [value for value, condition in zip(self.values, self.conditions) if _holds(condition, sides)]
+        if len(set(held)) > 1 and not (bound and _agree(held, self.subject, bound)):
+            where = f"{'at' if bound else 'around'} {float(place):g}"
+            raise Error(f"two of the cases hold {where}, and differ.", "Make them exclusive.")
+        if held:
+            return held[0]
+        return self.values[self.conditions.index([])] if [] in self.conditions else NO_VALUE
 
 
 def _inside_bars(tree: Node) -> Node:
@@ -97,10 +114,12 @@ def _holds(condition: Condition, sides: Sequence[Fraction | float]) -> bool:
 
 
 def _agree(values: list[Node], subject: Node, bound: Node) -> bool:
-    there = [substitute(expand(each), {expand(subject): expand(bound)}) for each in values]
-    if any(each.varies for each in there):
+    there = [substitute(expand(value), {expand(subject): expand(bound)}) for value in values]
+    if len(set(there)) == 1:
+        return True
+    if any(value.varies for value in there):
         return False
-    return all(math.isclose(number(each), number(there[0]), rel_tol=1e-14, abs_tol=1e-15) for each in there)
+    return all(math.isclose(number(value), number(there[0]), rel_tol=1e-14, abs_tol=1e-15) for value in there)
 
 
 def _two_way(conditions: Sequence[Condition], trees: Sequence[Node]) -> Node:

@@ -1,20 +1,19 @@
 """A place in a formula's symbols, and what the names there stand for."""
 
-import ast
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from fractions import Fraction
 from itertools import chain
 
 from actcli import caps
 from actcli.errors import Error, excerpt
+from actcli.formula.tree import Node
 from actcli.frontends.latex.tokens import PAIRS, partner, split
 
 BRACKETS = ("(", "[", r"\{", "{")
 _CONSTRUCTS = {
-    r"\sum": "a sum", r"\prod": "a product", r"\int": "an integral", r"\lim": "a limit", "'": "a derivative",
+    r"\prod": "a product", r"\int": "an integral", r"\lim": "a limit", "'": "a derivative",
     r"\partial": "a derivative", r"\pm": "a choice of sign", "!": "a factorial", r"\|": "a norm",
     r"\if": "a condition outside cases",
 }  # fmt: skip
@@ -27,7 +26,7 @@ class Scope:
     variable: str
     declared: set[str]  # as parameters, so that they are nothing else
     definitions: dict[str, tuple[list[str], list[str]]] = field(default_factory=dict)  # arguments and body
-    bound: dict[str, ast.expr] = field(default_factory=dict)  # the arguments of the definition being read
+    bound: dict[str, Node] = field(default_factory=dict)  # the arguments of the definition being read
     parameters: dict[str, None] = field(default_factory=dict)
     called: set[str] = field(default_factory=set)
     depth: int = 0
@@ -52,18 +51,10 @@ def is_number(token: str) -> bool:
     return bool(re.fullmatch(r"[0-9]*\.?[0-9]+", token))
 
 
-def literal(value: Fraction | int) -> ast.expr:
-    return ast.Constant(Fraction(value))  # type: ignore[arg-type]
-
-
-def call(name: str, *arguments: ast.expr) -> ast.expr:
-    return ast.Call(ast.Name(name), list(arguments), [])
-
-
 def shown(tokens: list[str]) -> str:
-    return excerpt(
-        "".join(f"{each} " if re.fullmatch(r"\\?\w\w+", each) else each for each in tokens).strip(), 40
-    )
+    """For a message."""
+    spaced = (f"{token} " if re.fullmatch(r"\\?\w\w+", token) else token for token in tokens)
+    return excerpt("".join(spaced).strip(), 40)
 
 
 class Cursor:
@@ -74,7 +65,12 @@ class Cursor:
     def peek(self, offset: int = 0) -> str:
         return self.tokens[self.at + offset] if 0 <= self.at + offset < len(self.tokens) else ""
 
+    def ahead(self) -> str:
+        """The next few symbols with spaces between, for a pattern to match."""
+        return " ".join(self.tokens[self.at : self.at + 7])
+
     def take(self, *wanted: str) -> str:
+        """The next symbol. If some are `wanted` and it is none of them, it stays, and this is empty."""
         token = self.peek() if not wanted or self.peek() in wanted else ""
         self.at += bool(token)
         return token
@@ -93,7 +89,7 @@ class Cursor:
 
     def factor_follows(self) -> bool:
         token = self.peek()
-        starts = (*PAIRS, r"\frac", r"\sqrt", r"\indicator")
+        starts = (*PAIRS, r"\frac", r"\sqrt", r"\sum", r"\indicator")
         return is_name(token) or is_number(token) or token in starts or (token == "|" and not self.bars)
 
     def bracketed(self) -> list[str]:

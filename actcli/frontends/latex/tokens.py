@@ -4,7 +4,6 @@ A name, such as x, alpha, beta_1 or tanh, has no backslash. Whatever else has ma
 """
 
 import re
-from collections.abc import Iterator
 
 from actcli.errors import Error, excerpt
 from actcli.frontends.latex.names import GREEK, KEYWORDS, STANDARD, function
@@ -27,7 +26,7 @@ _UNSEEN = re.compile(
 _UNSEEN_WITH_ARGUMENT = (r"\label", r"\tag", r"\hspace", r"\color", r"\phantom", r"\vphantom", r"\textcolor")
 _SIZE = re.compile(r"\\(?:(left|[bB]igg?l)|right|[bB]igg?r)")
 _WORDS = re.compile(r"\\(text(rm|it|bf|sf|tt|normal|sc)?|math(rm|it|sf|tt|op)|operatorname|mbox|hbox)")
-_FONTS = re.compile(r"\\(math(bf|bb|bbm|ds|cal)|boldsymbol|bm|Bbb)")
+_FONTS = re.compile(r"\\(math(bf|bb|bbm|ds|cal)|boldsymbol|bm|Bbb|vec)")
 _ACCENTS = (r"\hat", r"\tilde", r"\bar", r"\widehat", r"\widetilde")
 _DELIMITERS = ("$", "$$", r"\(", r"\)", r"\[", r"\]")
 _EQUATIONS = re.compile(r"equation|(fl)?align(ed)?|gather(ed)?|split|(display)?math|eqnarray|multline")
@@ -44,12 +43,19 @@ _RUN = re.compile(
 
 
 def symbols(text: str) -> list[str]:
+    r"""The symbols of a text.
+
+    >>> symbols(r"\left( 2\,\beta_{1} \cdot x \right)")
+    ['(', '2', 'beta_1', '*', 'x', ')']
+    """
     found: list[str] = []
-    for symbol in _seen(_RUN.findall(plain_text(text))[::-1]):
-        if symbol == "}" and found[-2:-1] == ["{"] and (found[-1] in _NO_OPERANDS or function(found[-1])):
-            del found[-2]  # as in {\bigl(} and {\text{erf}}
-        else:
-            found.append(symbol)
+    scanner = _Scanner(_RUN.findall(plain_text(text)))
+    while scanner.ahead:
+        for symbol in scanner.step():
+            if symbol == "}" and found[-2:-1] == ["{"] and (found[-1] in _NO_OPERANDS or function(found[-1])):
+                del found[-2]  # as in {\bigl(} and {\text{erf}}
+            else:
+                found.append(symbol)
     return found
 
 
@@ -75,102 +81,151 @@ def _rest_of_group(ahead: list[str]) -> list[str]:
     raise Error("a { has no partner.", "Add a }.")
 
 
-def _seen(ahead: list[str]) -> Iterator[str]:
-    environments: list[bool] = []  # whether each one that is open holds cases
-    while ahead:
-        run = _SAME.get(ahead[-1], ahead[-1])
-        ahead.pop()
-        following = ahead[-1] if ahead else ""
+class _Scanner:
+    """Takes runs, such as commands, words and numbers, one at a time. It may put others in their place."""
+
+    def __init__(self, runs: list[str]) -> None:
+        self.ahead = runs[::-1]  # so the next is last
+        self.environments: list[bool] = []  # whether each one that is open holds cases
+
+    def peek(self, offset: int = 0) -> str:
+        return self.ahead[-1 - offset] if offset < len(self.ahead) else ""
+
+    def step(self) -> list[str]:
+        """The symbols that the next run shows."""
+        run = self.ahead.pop()
+        run = _SAME.get(run, run)
+        if self._takes_markup(run):
+            return []
+        if run in _ACCENTS:
+            return self._accented(run)
+        if run.startswith(r"\begin{") or (run == r"\{" and self.peek().startswith(r"\begin{")):
+            return self._begin(run)
+        if run.startswith(r"\end{") and self.environments:
+            return self._end()
+        if run in _DELIMITERS:
+            return [] if any(self.environments) else [r"\quad"]
+        return self._named(run)
+
+    def _takes_markup(self, run: str) -> bool:
+        """Whether the run only says how something looks. If so, it is dealt with."""
         if size := _SIZE.fullmatch(run):
-            if following == ".":
-                ahead.pop()
-            elif _SAME.get(following, following) == "|":
-                ahead[-1] = r"\lvert" if size[1] else r"\rvert"
+            self._sized(is_left=bool(size[1]))
         elif run in _UNSEEN_WITH_ARGUMENT:
-            _argument(ahead)
-        elif _WORDS.fullmatch(run) or (run == "{" and following == r"\rm"):
-            ahead += reversed(_words(_rest_of_group(ahead)[1:] if run == "{" else _argument(ahead)))
-        elif run in _ACCENTS:
-            letter = "".join(_argument(ahead)).lstrip("\\")
-            is_letter = letter in GREEK or (letter.isalpha() and len(letter) == 1)
-            yield from _named(f"{_WORD}{letter}_{run[1:]}", ahead) if is_letter else [run]
+            _argument(self.ahead)
+        elif _WORDS.fullmatch(run):
+            self.ahead += reversed(_words(_argument(self.ahead)))
+        elif (run, self.peek()) == ("{", r"\rm"):
+            self.ahead += reversed(_words(_rest_of_group(self.ahead)[1:]))
         elif _FONTS.fullmatch(run):
-            argument = _argument(ahead)
-            ahead += [r"\indicator"] if argument in (["1"], ["I"]) else reversed(_words(argument))
-        elif run.startswith(r"\begin{") or (run == r"\{" and following.startswith(r"\begin{")):
-            environments.append(_begin(run, ahead))
-            if environments[-1]:
-                yield r"\begin"
-        elif run.startswith(r"\end{") and environments:
-            if environments.pop():
-                yield r"\end"
-                if ahead[-2:] == [r"\}", r"\right"]:
-                    del ahead[-2:]
-        elif run in _DELIMITERS:
-            if not any(environments):
-                yield r"\quad"
-        elif run == r"\{" and following == "{" and ahead[-2:-1] and ahead[-2].startswith(r"\begin{"):
-            ahead.pop()
-            ahead += [*reversed(_rest_of_group(ahead)), run]
-        elif not _UNSEEN.fullmatch(run) and (run != "&" or any(environments)):
-            yield from _named(run, ahead)
-
-
-def _begin(run: str, ahead: list[str]) -> bool:
-    """Whether the environment holds cases, as any does after an opening brace."""
-    name = (ahead.pop() if run == r"\{" else run)[len(r"\begin{") : -1].rstrip("*")
-    if name == "array":
-        _argument(ahead)
-    if run == r"\{" or name.endswith("cases"):
+            argument = _argument(self.ahead)
+            self.ahead += [r"\indicator"] if argument in (["1"], ["I"]) else reversed(_words(argument))
+        elif (run, self.peek()) == (r"\{", "{") and self.peek(1).startswith(r"\begin{"):
+            self.ahead.pop()
+            self.ahead += [*reversed(_rest_of_group(self.ahead)), run]
+        else:
+            return bool(_UNSEEN.fullmatch(run)) or (run == "&" and not any(self.environments))
         return True
-    if not _EQUATIONS.fullmatch(name) and name != "array":
-        raise Error(
-            f"the environment {excerpt(name)} cannot be read.", "Give one equation, with cases if need be."
-        )
-    return False
+
+    def _sized(self, is_left: bool) -> None:
+        if self.peek() == ".":
+            self.ahead.pop()
+        elif _SAME.get(self.peek(), self.peek()) == "|":
+            self.ahead[-1] = r"\lvert" if is_left else r"\rvert"
+
+    def _accented(self, accent: str) -> list[str]:
+        """A letter with a hat is a name of its own, such as y_hat."""
+        letter = "".join(_argument(self.ahead)).lstrip("\\")
+        is_letter = letter in GREEK or (letter.isalpha() and len(letter) == 1)
+        return self._named(f"{_WORD}{letter}_{accent[1:]}") if is_letter else [accent]
+
+    def _begin(self, run: str) -> list[str]:
+        """Only an environment of cases shows. Any after an opening brace is one."""
+        name = (self.ahead.pop() if run == r"\{" else run).removeprefix(r"\begin{")[:-1].rstrip("*")
+        if name == "array":
+            _argument(self.ahead)
+        has_cases = run == r"\{" or name.endswith("cases")
+        if not (has_cases or _EQUATIONS.fullmatch(name) or name == "array"):
+            mend = "Give one equation, with cases if need be."
+            raise Error(f"the environment {excerpt(name)} cannot be read.", mend)
+        self.environments.append(has_cases)
+        return [r"\begin"] if has_cases else []
+
+    def _end(self) -> list[str]:
+        if not self.environments.pop():
+            return []
+        if self.ahead[-2:] == [r"\}", r"\right"]:
+            del self.ahead[-2:]
+        return [r"\end"]
+
+    def _named(self, run: str) -> list[str]:
+        """A symbol, or the names in a run of letters, the last of them with its subscript."""
+        if run.startswith(_WORD) and run != _WORD:
+            return [self._suffixed(run.removeprefix(_WORD))]
+        if run.isalpha():
+            return self._letters(run)
+        is_name = run[0] == "\\" and run != r"\sqrt" and (run[1:] in GREEK or function(run[1:]))
+        return [self._suffixed(run[1:]) if is_name else run]
+
+    def _letters(self, run: str) -> list[str]:
+        while self.peek() == r"\_" and self.peek(1).isalnum():
+            run += self.ahead.pop()[1] + self.ahead.pop()
+        if run.lower() in KEYWORDS:
+            return [KEYWORDS[run.lower()]]
+        *names, last = _names_in(run)
+        return [*names, self._suffixed(last)]
+
+    def _suffixed(self, name: str) -> str:
+        """The name with the 6 of ReLU6, and with its subscript if that is a plain one."""
+        if name.lower() == "relu" and self.peek().isdigit() and function(name + self.peek()):
+            name += self.ahead.pop()
+        if self.peek() != "_" or name in STANDARD:
+            return name
+        rest = self.ahead[:-1]
+        subscript = _subscript(rest)
+        if not re.fullmatch(r"\w+", subscript):
+            return name
+        self.ahead[:] = rest
+        return f"{name}_{subscript}"
+
+
+def _subscript(ahead: list[str]) -> str:
+    is_word = ahead and re.fullmatch(r"[A-Za-z]{3,}", ahead[-1]) and not function(ahead[-1][1:])  # x_max
+    runs = [ahead.pop()] if is_word else _argument(ahead)
+    return "".join(
+        run.lstrip("\\") for run in runs if not _WORDS.fullmatch(run) and run not in ("{", "}", ",")
+    )
 
 
 def _words(runs: list[str]) -> list[str]:
     """In upright text, a run of letters is one word, and the words of a name belong together."""
-    runs = ["".join(runs)] if runs and all(len(run) == 1 and run.isalpha() for run in runs) else runs
+    if runs and all(len(run) == 1 and run.isalpha() for run in runs):
+        runs = ["".join(runs)]
     made: list[str] = []
     in_name = in_math = False
     for run, following in zip(runs, [*runs[1:], ""]):
         in_math ^= run in _DELIMITERS
-        is_word = run.isalpha() and not in_math and run.lower() not in KEYWORDS
-        joins = run in ("_", r"\_", "-") and following.isalnum() and not in_math
-        if in_name and (is_word or joins or run.isdigit()):
-            made[-1] += "_" if joins else run if run.isdigit() or made[-1].endswith("_") else f"_{run}"
+        if in_name and (longer := _continued(made[-1], run, following, in_math)):
+            made[-1] = longer
         elif run not in _DELIMITERS and not _UNSEEN.fullmatch(run):
-            made.append(_WORD + run if is_word else run)
-            in_name = is_word
+            in_name = _is_word(run) and not in_math
+            made.append(_WORD + run if in_name else run)
     return made
 
 
-def _named(run: str, ahead: list[str]) -> list[str]:
-    """A symbol, or the names in a run of letters, the last of them with its subscript."""
-    if run.startswith(_WORD) and run != _WORD:
-        names = [run.removeprefix(_WORD)]
-    elif run.isalpha():
-        while ahead[-1:] == [r"\_"] and ahead[-2:-1] and ahead[-2].isalnum():
-            run += ahead.pop()[1] + ahead.pop()
-        if run.lower() in KEYWORDS:
-            return [KEYWORDS[run.lower()]]
-        names = _names_in(run)
-    elif run[0] == "\\" and run != r"\sqrt" and (run[1:] in GREEK or function(run[1:])):
-        names = [run[1:]]
-    else:
-        return [run]
-    if ahead and ahead[-1].isdigit() and names[-1].lower() == "relu" and function(names[-1] + ahead[-1]):
-        names[-1] += ahead.pop()
-    if ahead[-1:] == ["_"] and names[-1] not in STANDARD:
-        rest = ahead[:-1]
-        is_word = rest and re.fullmatch(r"[A-Za-z]{3,}", rest[-1]) and not function(rest[-1][1:])  # x_max
-        taken = [rest.pop()] if is_word else _argument(rest)
-        runs = [each for each in taken if not _WORDS.fullmatch(each) and each not in ("{", "}", ",")]
-        if re.fullmatch(r"\w+", subscript := "".join(each.lstrip("\\") for each in runs)):
-            ahead[:], names[-1] = rest, f"{names[-1]}_{subscript}"
-    return names
+def _is_word(run: str) -> bool:
+    return run.isalpha() and run.lower() not in KEYWORDS
+
+
+def _continued(name: str, run: str, following: str, in_math: bool) -> str | None:
+    """The name with the run added, if that belongs to it."""
+    if run.isdigit():
+        return name + run
+    if in_math:
+        return None
+    if run in ("_", r"\_", "-") and following.isalnum():
+        return name + "_"
+    return f"{name.removesuffix('_')}_{run}" if _is_word(run) else None
 
 
 def _names_in(letters: str) -> list[str]:
@@ -196,6 +251,10 @@ def split(tokens: list[str], *separators: str) -> tuple[list[list[str]], list[st
         else:
             pieces[-1].append(token)
     return pieces, found
+
+
+def has_outside_brackets(tokens: list[str], *wanted: str) -> bool:
+    return bool(split(tokens, *wanted)[1])
 
 
 def partner(tokens: list[str], start: int) -> int:

@@ -1,1 +1,0 @@
-from actcli.formula.tree import RELATIONS as TRUTHS  # noqa: F401

@@ -1,0 +1,67 @@
+"""A softmax or log-softmax that is written out. No other sum is read."""
+
+import re
+
+from actcli.errors import Error
+from actcli.formula.tree import Node, nodes
+from actcli.frontends.formula import builder
+from actcli.frontends.latex.cursor import Cursor
+
+SUM = r"\sum"
+_WHOLE_RANGE = re.compile(  # the limits of a sum over every element
+    r"(?P<index>[a-z])?(?: = [01] \^ (?P<end>[A-Za-z]\w*|\| \w \|)| = 0 \^ \w - 1| = [01])?"
+)
+_FOR_EACH_INDEX = re.compile(  # a remark after the formula: for i = 1, ..., K
+    r"( (\\if|\\forall|\\quad|,))+ [a-z] = [01] ,( 2 ,)? (\\[lc]?dots\w?|\. \. \.)( ,)? \w"
+    r"( \\and \w( = \([^()]*\))? \\in \\?R \^ (\w|\{ \w \}))?$"
+)
+
+
+def without_remark(tokens: list[str]) -> list[str]:
+    return _FOR_EACH_INDEX.sub("", " ".join(tokens)).split(" ") if SUM in tokens else tokens
+
+
+def variable(side: list[str]) -> str | None:
+    """z_i, if that stands before a sum and another element of z, such as z_j, stands in it."""
+    if SUM not in side:
+        return None
+    before, after = side[: side.index(SUM)], side[side.index(SUM) :]
+    index = next((token for token in after[2:4] if token != "{"), "")
+    elements = (token for token in before if re.fullmatch(r"\w+_[a-z]", token))
+    return next((name for name in elements if name[:-1] + index in after), None)
+
+
+def summed_element(cursor: Cursor) -> str:
+    """Take the limits that follow a sum sign, and give the name that the variable has inside the sum."""
+    limits = cursor.argument() if cursor.take("_") else []
+    limits += ["^", *cursor.argument()] if cursor.take("^") else []
+    found = _WHOLE_RANGE.fullmatch(" ".join(limits))
+    vector, _, own_index = cursor.scope.variable.partition("_")
+    if not found or found["end"] == own_index:
+        raise _refusal()
+    return f"{vector}_{found['index']}" if own_index else vector
+
+
+def has_sum(tree: Node) -> bool:
+    return any(part.op == "sum" for part in nodes(tree))
+
+
+def as_call(tree: Node) -> Node:
+    """The catalogue's function that a tree with a sum in it spells out."""
+    sums = [part for part in nodes(tree) if part.op == "sum"]
+    total, weight = sums[0], sums[0].args[0]
+    if len(sums) > 1 or builder.called(weight) != "exp":
+        raise _refusal()
+    logits, quotient = weight.args[0], builder.binary("/", weight, total)
+    if tree is quotient:
+        return builder.call("softmax", logits)
+    if tree in (builder.call("log", quotient), builder.binary("-", logits, builder.call("log", total))):
+        return builder.call("log_softmax", logits)
+    raise _refusal()
+
+
+def _refusal() -> Error:
+    return Error(
+        "a sum cannot be read, but for that of a softmax or log-softmax.",
+        r"Write one as \frac{e^{z_i}}{\sum_j e^{z_j}}, or write the terms out.",
+    )
