@@ -29,6 +29,7 @@ Binding replaces each by the function's definition: see `frontends/formula/bindi
 from __future__ import annotations
 
 import math
+import os
 import threading
 import weakref
 from collections.abc import Callable, Mapping
@@ -77,8 +78,8 @@ class Node:
 
     def __reduce__(self) -> tuple[Callable[..., Node], tuple]:
         """Flat, so that no depth is too great; and a copy is the same object again."""
-        places = {each: place for place, each in enumerate(nodes(self))}
-        steps = [(each.op, [places[arg] for arg in each.args], each.value, each.format) for each in places]
+        places = {tree: place for place, tree in enumerate(nodes(self))}
+        steps = [(tree.op, [places[arg] for arg in tree.args], tree.value, tree.format) for tree in places]
         return _from_steps, (steps,)
 
     def __add__(self, other: Operand) -> Node:
@@ -115,6 +116,10 @@ class Node:
 Operand = Node | Fraction | int
 _living: weakref.WeakValueDictionary[tuple, Node] = weakref.WeakValueDictionary()
 _making = threading.Lock()
+if hasattr(os, "register_at_fork"):  # a fork's child must not inherit the lock from a thread that it has lost
+    os.register_at_fork(
+        before=_making.acquire, after_in_parent=_making.release, after_in_child=_making.release
+    )
 
 
 def node(op: Op, *args: Node, value: Any = None, format: str | None = None) -> Node:
@@ -145,6 +150,8 @@ def _from_steps(steps: list[tuple[Op, list[int], Any, str | None]]) -> Node:
 X, PI = node("x"), node("pi")
 ZERO, ONE, MINUS_ONE = const(0), const(1), const(-1)
 NO_VALUE = node("div", ZERO, ZERO)  # stands for a case that a definition leaves out
+_LEFT_IDENTITIES = {"add": ZERO, "mul": ONE}
+_RIGHT_IDENTITIES = {"add": ZERO, "mul": ONE, "div": ONE, "pow": ONE}
 
 
 def elementary(op: Elementary | TypedOnly | Literal["parameter"]) -> Elementary:
@@ -191,18 +198,20 @@ def fold(op: Op, *args: Node) -> Node:
         value = _rational(op, *(arg.value for arg in args))
         if value is not None:
             return const(value)
-    first, last = args[0], args[-1]
+    return _without_identity(op, args[0], args[-1]) or node(op, *args)
+
+
+def _without_identity(op: Op, first: Node, last: Node) -> Node | None:
+    """The operand that a step such as u + 0 leaves as it is. A power of e becomes exp."""
+    if last is _RIGHT_IDENTITIES.get(op) or (op == "tie" and first is last):
+        return first
+    if first is _LEFT_IDENTITIES.get(op):
+        return last
     if op == "neg" and first.op == "neg":
         return first.args[0]
-    if op == "tie" and first is last:
-        return first
-    if (op == "add" and last is ZERO) or (op in ("mul", "div", "pow") and last is ONE):
-        return first
-    if (op == "add" and first is ZERO) or (op == "mul" and first is ONE):
-        return last
     if op == "pow" and first.op == "exp" and first.args[0] is ONE:
         return node("exp", last)
-    return node(op, *args)
+    return None
 
 
 def _fold_select(a: Node, b: Node, *branches: Node) -> Node:
@@ -216,25 +225,33 @@ def _fold_select(a: Node, b: Node, *branches: Node) -> Node:
 def build(op: Op, *args: Node) -> Node:
     """The node simplified for the points where it is defined: 0*log(x) becomes 0."""
     first, last = args[0], args[-1]
-    if op == "mul":
-        if last.op == "const":
-            first, last = last, first
-        if first is ZERO:
+    match op:
+        case "mul":
+            return _build_product(last, first) if last.op == "const" else _build_product(first, last)
+        case "add" if _is_negation(first, last) or _is_negation(last, first):
             return ZERO
-        if first is MINUS_ONE:
-            return fold("neg", last)
-        if first.op == "const" and last.op == "mul" and last.args[0].op == "const":
-            return fold("mul", fold("mul", first, last.args[0]), last.args[1])
-        return fold("mul", first, last)
-    if op == "add" and any(a.op == "neg" and a.args[0] is b for a, b in ((first, last), (last, first))):
-        return ZERO
-    if op == "div" and first is ZERO and last is not ZERO:
-        return ZERO
-    if op == "pow" and last is ZERO:
-        return ONE
-    if op == "select" and args[2] is args[3] is args[4]:
-        return last
+        case "div" if first is ZERO and last is not ZERO:
+            return ZERO
+        case "pow" if last is ZERO:
+            return ONE
+        case "select" if args[2] is args[3] is args[4]:
+            return last
     return fold(op, *args)
+
+
+def _is_negation(tree: Node, other: Node) -> bool:
+    return tree.op == "neg" and tree.args[0] is other
+
+
+def _build_product(first: Node, last: Node) -> Node:
+    """If a factor is a number, it is the first."""
+    if first is ZERO:
+        return ZERO
+    if first is MINUS_ONE:
+        return fold("neg", last)
+    if first.op == "const" and last.op == "mul" and last.args[0].op == "const":
+        return fold("mul", fold("mul", first, last.args[0]), last.args[1])
+    return fold("mul", first, last)
 
 
 @lru_cache(maxsize=4096)
@@ -256,14 +273,19 @@ def schedule(roots: tuple[Node, ...]) -> list[tuple[Node, list[Node]]]:
 
 
 def nodes(*roots: Node) -> list[Node]:
-    return [each for each, _ in schedule(roots)]
+    """Each distinct node once, after its arguments."""
+    return [tree for tree, _ in schedule(roots)]
 
 
 def interpret(roots: tuple[Node, ...], step: Callable[..., T]) -> list[T]:
-    """Call step(node, *its arguments' results) once per distinct node, and return the roots' results."""
+    """Call step(node, *its arguments' results) once per distinct node, and return the roots' results.
+
+    >>> interpret((X * X + 1,), lambda tree, *depths: 1 + max(depths, default=0))
+    [3]
+    """
     results: dict[Node, T] = {}
-    for each, spent in schedule(roots):
-        results[each] = step(each, *[results[arg] for arg in each.args])
+    for tree, spent in schedule(roots):
+        results[tree] = step(tree, *[results[arg] for arg in tree.args])
         for arg in spent:
             del results[arg]
     return [results[root] for root in roots]
@@ -281,6 +303,7 @@ def rebuild(old: Node, *args: Node) -> Node:
 
 
 def substitute(tree: Node, changes: Mapping[Node, Node]) -> Node:
+    """The tree with some subtrees exchanged, and then expanded."""
     return interpret((tree,), lambda old, *args: changes.get(old) or rebuild(old, *args))[0]
 
 
@@ -297,14 +320,18 @@ def signum(u: Node) -> Node:
     return node("select", u, ZERO, MINUS_ONE, ZERO, ONE)
 
 
-def as_function(select: Node) -> tuple[str, int] | None:
-    """abs, sign, min or max, if the select is one, and how many of its first arguments that takes."""
+def as_function(select: Node, same_slopes: bool = True) -> tuple[str, int] | None:
+    """abs, sign, min or max, if the select is one, and how many of its first arguments that takes.
+
+    relu has the values of max(x, 0), but not its slope at 0. So it only counts if not `same_slopes`.
+    """
     u, v, below, equal, above = select.args
-    if v is ZERO and equal is ZERO and above is u and below in (-u, node("neg", u)):
+    if (v, equal, above) == (ZERO, ZERO, u) and below in (-u, node("neg", u)):
         return "abs", 1
-    if v is ZERO and (below, equal, above) == (MINUS_ONE, ZERO, ONE):
+    if (v, below, equal, above) == (ZERO, MINUS_ONE, ZERO, ONE):
         return "sign", 1
-    if {below, above} == {u, v} and equal.op == "tie" and set(equal.args) == {u, v}:
+    is_tie = equal.op == "tie" and set(equal.args) == {u, v}
+    if {below, above} == {u, v} and (is_tie or (equal in (u, v) and not same_slopes)):
         return "min" if below is u else "max", 2
     return None
 

@@ -3,8 +3,8 @@
 import itertools
 import math
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -15,8 +15,7 @@ from actcli.formula.text import to_text
 from actcli.formula.tree import ONE, ZERO, Node, X, expand, nodes
 from actcli.frontends.callables import Unread
 from actcli.frontends.formula import builder, catalogue
-from actcli.frontends.formula.binding import Binder, parameters
-from actcli.frontends.formula.form import as_reading
+from actcli.frontends.formula.binding import Binder, ParameterError, parameters
 from actcli.frontends.formula.reading import Reading
 from actcli.frontends.origin import Origin
 from actcli.frontends.parser import read_settings
@@ -127,6 +126,7 @@ class _Unbound(NamedTuple):
     text: str
     place: str  # for the start of a message
     reading: Reading
+    can_run: Callable[[], bool]  # in place of being read
     row: catalogue.Row | None = None
 
 
@@ -146,8 +146,8 @@ def bind(
     """
     values = {name: list(dict.fromkeys(texts)) for name, texts in {**optional, **sweep}.items()}
     values |= {name: ["1"] for name in unbound}
-    read = [[found for each in _distinct(group) for found in _read(each, values)] for group in groups]
-    waiting = [function for group in read for function in group if isinstance(function, _Unbound)]
+    read = [_read_group(group, values) for group in groups]
+    waiting = [function for function in itertools.chain(*read) if isinstance(function, _Unbound)]
     variables = {function.reading.variable for function in waiting}
     _check_sweep(waiting, values, required=[*sweep, *(name for name in unbound if name not in variables)])
     return [_bound_group(group, values, unbound) for group in read]
@@ -173,31 +173,35 @@ def _defaults(reading: Reading, given: Collection[str], row: catalogue.Row | Non
 
 
 @contextmanager
-def _at(place: str) -> Iterator[None]:
+def _refusals(place: str, can_run: Callable[[], bool]) -> Iterator[None]:
+    """Give each its place. Code that is not read can still be run, so its refusals say that too."""
     try:
         yield
     except Error as error:
+        run, mend = option("run", True), error.mend.marked
+        if not isinstance(error, ParameterError) and run not in error.message.marked and can_run():
+            start = f"{mend} Or run" if mend else "Run"
+            error = Error(
+                error.cause.marked, f"{start} it as it is: eval, compare and the checks take {run}."
+            )
         raise error.within(place) from None
 
 
-def _distinct(group: Sequence[Argument]) -> list[Argument]:
+def distinct(group: Sequence[Argument]) -> list[Argument]:
     """Each argument once. Callables that share a name get labels that tell them apart."""
     arguments: list[Argument] = []
     for argument in group:
         if not any(_is_same(argument, earlier) for earlier in arguments):
             arguments.append(argument)
     names = Counter(getattr(argument, "label", argument) for argument in arguments)
-    callables = [argument for argument in arguments if isinstance(argument, Unread)]
-    labels: dict[object, str] = {}
-    for name in (name for name, count in names.items() if count > 1):
-        namesakes = [argument for argument in callables if argument.label == name]
-        labels |= zip(map(id, namesakes), _labels_apart(namesakes))
-    return [
-        Labelled(labels[id(argument)], argument)
-        if isinstance(argument, Unread) and id(argument) in labels
-        else argument
-        for argument in arguments
-    ]
+    namesakes: dict[str, dict[int, Unread]] = defaultdict(dict)
+    for place, argument in enumerate(arguments):
+        if isinstance(argument, Unread) and names[argument.label] > 1:
+            namesakes[argument.label][place] = argument
+    for callables in namesakes.values():
+        for place, label in zip(callables, _labels_apart(list(callables.values()))):
+            arguments[place] = Labelled(label, callables[place])
+    return arguments
 
 
 def _is_same(first: Argument, second: Argument) -> bool:
@@ -214,6 +218,10 @@ def _labels_apart(namesakes: list[Unread]) -> list[str]:
     return [f"{argument.label}_{number}" for number, argument in enumerate(namesakes, 1)]
 
 
+def _read_group(group: Sequence[Argument], given: Collection[str]) -> list[_Unbound | AnyFunction]:
+    return [function for argument in distinct(group) for function in _read(argument, given)]
+
+
 def _read(
     argument: Argument, given: Collection[str], label: str | None = None
 ) -> Sequence[_Unbound | AnyFunction]:
@@ -225,14 +233,10 @@ def _read(
     if isinstance(argument, str):
         return [_read_text(argument, given, label)]
     label = label or argument.label
-    with _at(label):
-        readings = (
-            argument.readings(given)
-            if hasattr(argument, "readings")
-            else [("", as_reading(argument.lower(given)))]
-        )
-    labels = [f"{label}[{part}]" if part else label for part, _ in readings]
-    return [_Unbound(name, name, name, reading) for name, (_, reading) in zip(labels, readings)]
+    with _refusals(label, lambda: True):
+        readings = argument.readings(given)
+    named = ((f"{label}[{part}]" if part else label, reading) for part, reading in readings)
+    return [_Unbound(name, name, name, reading, lambda: True) for name, reading in named]
 
 
 def _read_text(argument: str, given: Collection[str], label: str | None) -> _Unbound:
@@ -243,10 +247,10 @@ def _read_text(argument: str, given: Collection[str], label: str | None) -> _Unb
             f"{excerpt(written.text)} is no function, file or formula in x.",
             suggestion(written.text, catalogue.NAMES) or "Run 'actcli describe' to list the functions.",
         )
-    with _at(typed.place):
+    with _refusals(typed.place, written.can_run):
         reading = written.read(given)
     label = label or typed.label or reading.name or re.sub(r"\s*\n\s*", " ", typed.text.strip())
-    return _Unbound(label, written.text, typed.place, reading, named_row(written.text))
+    return _Unbound(label, written.text, typed.place, reading, written.can_run, named_row(written.text))
 
 
 def _used(function: _Unbound, values: Sweep) -> Sweep:
@@ -286,8 +290,9 @@ def _swept(function: _Unbound, values: Sweep, unbound: Collection[str]) -> Itera
         label = f"{function.label}[{varied}]" if varied else function.label
         trees = read_settings(settings, exact=False)
         binder = Binder(function.reading, trees, exact=False, is_checked=used.keys().isdisjoint(unbound))
-        with _at(function.place):
-            yield _bound(function, label, settings, binder)
+        with _refusals(function.place, function.can_run):
+            bound = _bound(function, label, settings, binder)
+        yield bound
 
 
 def _bound(function: _Unbound, label: str, settings: dict[str, str], binder: Binder) -> AnyFunction:
@@ -329,10 +334,10 @@ def _vector(label: str, row: catalogue.Row, call: Node, binder: Binder) -> Vecto
         if inner is not X:
             raise Error(f"{row.name} takes no formula.", f"Write {row.name}(x).")
         if value not in (ZERO, ONE):
-            raise Error("gate_first is neither 0 nor 1.", "Change the parameter.")
+            raise ParameterError("gate_first is neither 0 nor 1.", "Change the parameter.")
         return VectorFunction(label, row, gate_first=value is ONE)
     if not inner.varies:
         raise Error("it has no x.", f"To set the parameter, write {row.name}(temperature=2).")
     if not 0 <= (temperature := value_at(value, 0.0)) < math.inf:
-        raise Error(f"{row.name} needs {row.requires}.", "Change the parameter.")
+        raise ParameterError(f"{row.name} needs {row.requires}.", "Change the parameter.")
     return VectorFunction(label, row, temperature, None if inner is X else inner)

@@ -7,7 +7,6 @@ from actcli.errors import Error, excerpt
 from actcli.formula.tree import Node
 from actcli.frontends.formula import plain
 from actcli.frontends.formula.binding import Binder
-from actcli.frontends.formula.form import as_reading
 from actcli.frontends.formula.reading import Reading
 from actcli.frontends.formula.syntax import Source
 
@@ -18,7 +17,7 @@ def read_source(source: Source, name: str | None = None, given: Collection[str] 
         return plain.read(source)
     from actcli.frontends import python
 
-    return as_reading(python.read(source, name, given))
+    return python.read(source, name, given)
 
 
 def parse(text: str, *, exact: bool, settings: Mapping[str, str] | None = None) -> Node:

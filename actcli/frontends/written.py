@@ -1,4 +1,4 @@
-"""A function as it was given: its label, its file if it has one, and the front end that reads it."""
+"""A function as it was given in text: its label, its file if it has one, and the front end that reads it."""
 
 import os
 import re
@@ -25,10 +25,14 @@ _PYTHON = (
     r"(?m)^[ \t]*(?:def \w+ ?\(|class \w+ ?(?:\(|:[ \t]*$)|(?:from [\w.]+ )?import \w)"
     r"|(?<![\\\w])lambda [^\W\d][\w ,=.*/+-]{0,200}:"
 )
+_ATTRIBUTE = r"(?:\b[^\W\d]\w*|[)\]])\.[^\W\d]"  # np.exp or x.abs(), which a plain formula lacks
 _STATEMENT = r"[\n;]|^(def|class|if)\s.*:|^x\s*[-+*/]+$|^\w+\[.*[<>].*\]\W*$"
+_LABEL_WITH_MATH = r"(?s)([^$=\n]*(?:\$[^$\n]+\$[^$=\n]*)+)=(?!=)(.+)"
 
 
 class Written(NamedTuple):
+    """A formula, pasted code, FILE or FILE:NAME."""
+
     text: str
     label: str | None = None  # if one was given
 
@@ -47,12 +51,14 @@ class Written(NamedTuple):
         if file := source_file(self.text):
             return {".py": "Python", ".tex": "LaTeX"}.get(file["suffix"].lower(), "C")
         language = _language(self.text)
-        return "formula" if language == "Python" and _has_no_python(self.text) else language
+        if language != "Python" or is_code(self.text):
+            return language
+        return "Python" if "." in self.text and re.search(_ATTRIBUTE, self.text) else "formula"
 
     def read(self, given: Collection[str]) -> Reading:
         """`given` names the parameters that will have values."""
         text, name, path = self._located()
-        language = self.language if path else _language(text)
+        language = self.language
         if language == "C":
             from actcli.frontends import c
 
@@ -65,16 +71,36 @@ class Written(NamedTuple):
             reading = read_source(Source(text, is_code=bool(path)), name, given)
         return reading._replace(sources=(path, *reading.sources)) if path else reading
 
+    def definition_name(self) -> str | None:
+        """The definition of C or Python that `read` would pick, even if its body cannot be read.
+
+        None if the text is an expression or loose statements.
+        """
+        text, name, path = self._located()
+        if self.language == "C":
+            from actcli.frontends import c
+
+            return c.definition_name(text, name, path)
+        if self.language != "Python":
+            return None
+        from actcli.frontends import python
+
+        return name or python.definition_name(Source(text, is_code=bool(path)))
+
+    def can_run(self) -> bool:
+        """Whether it is code that a compiler or Python could be given, with no doubt about what to call."""
+        try:
+            name = self.definition_name()
+            is_defined = not name or re.split(r"\W", name)[0] in re.findall(r"\w+", self._located()[0])
+        except Error:
+            return False
+        return self.language == "C" or (self.language == "Python" and is_defined)
+
     def _located(self) -> tuple[str, str | None, str]:
         """The code, the NAME that picks a definition in it, and the path of its file or ""."""
         if file := source_file(self.text):
             return source_text(file["path"]), file["name"], file["path"]
         return self.text, None, ""
-
-
-def _has_no_python(text: str) -> bool:
-    """Whether it is in the formula language alone, with no definition and no prefix such as `np.`."""
-    return not (is_code(text) or re.search(r"(?:\b[^\W\d]\w*|[)\]])\.[^\W\d]", text))
 
 
 def source_file(text: str) -> re.Match[str] | None:
@@ -85,6 +111,7 @@ def source_file(text: str) -> re.Match[str] | None:
 
 
 def _language(text: str) -> str:
+    """Here a plain formula counts as Python."""
     if len(text) > caps.SOURCE_LENGTH or named_row(text):
         return "Python"
     if re.search(_PYTHON, text) and (re.search(r"(?m)^[ \t]*def ", text) or not re.search(r";\s*\}", text)):
@@ -93,18 +120,32 @@ def _language(text: str) -> str:
 
 
 def labelled(argument: str) -> Written:
-    """Of LABEL=FUNCTION, or of a function alone."""
+    """Split LABEL=FUNCTION. An = that belongs to the function is left alone.
+
+    >>> labelled("swish=x*sigmoid(x)")
+    Written(text='x*sigmoid(x)', label='swish')
+    >>> labelled("s = sigmoid(x); s*s").label is None
+    True
+    """
     if argument.isidentifier():
         return Written(argument)
-    text, depth = _unwrapped(argument).strip("\r\n").rstrip(), 0
+    text = _unwrapped(argument).strip("\r\n").rstrip()
+    if "$" in text and (found := re.match(_LABEL_WITH_MATH, text)) and not re.search(r"[\\${}]", found[2]):
+        return Written(found[2].strip(), found[1].strip())
+    label, rest = _around_equals(text)
+    if rest is not None and _is_label(label, rest) and not (source_file(text) and os.path.isfile(text)):
+        return Written(rest.strip("\r\n") if "\n" in rest else rest.strip(), label.strip())
+    return Written(text if "\n" in text else text.strip())
+
+
+def _around_equals(text: str) -> tuple[str, str | None]:
+    """What stands before and after the first = that is outside brackets."""
+    depth = 0
     for sign in re.finditer(r"[()]|(?<![=<>!])=(?!=)", text):
         depth += {"(": 1, ")": -1, "=": 0}[sign[0]]
         if sign[0] == "=" and depth == 0:
-            label, rest = text[: sign.start()], text[sign.end() :]
-            if _is_label(label, rest) and not os.path.isfile(getattr(source_file(text), "string", "")):
-                return Written(rest.strip("\r\n") if "\n" in rest else rest.strip(), label.strip())
-            break
-    return Written(text if "\n" in text else text.strip())
+            return text[: sign.start()], text[sign.end() :]
+    return text, None
 
 
 def _unwrapped(text: str) -> str:
@@ -119,19 +160,28 @@ def _unwrapped(text: str) -> str:
 def _is_label(label: str, rest: str) -> bool:
     """Not if it starts the code: a declaration, an equation's left side, or a first assignment."""
     name = label.strip()
-    if name and "\n" not in name and is_function_name(rest.strip()):
+    if not name or "\n" in name:
+        return False
+    if is_function_name(rest.strip()):
         return True
-    if not name or re.search(_STATEMENT, name):
+    if re.search(_STATEMENT, name):
         return False
     if _is_formula(rest) and not re.match(r"(float|double|const|auto|static)\s.* $", label):
         return True
     if re.match(r"(lambda|return|def|class|if|float|double|const|auto|static)\s+[\w*(]", name):
         return False
     language = _language(f"{label}={rest}")
-    if language == "LaTeX":
-        has_no_latex = re.search("[A-Za-z]", rest) and not re.search(r"[\\${}]", rest)
-        is_left_side = re.search(r"\)(\\?\s|:|&)*$", name)
-        return bool(has_no_latex and not is_left_side) or not re.search(r"[\\$({^]", name)
+    return _labels_latex(name, rest) if language == "LaTeX" else _labels_code(name, rest, language)
+
+
+def _labels_latex(name: str, rest: str) -> bool:
+    has_no_latex = re.search("[A-Za-z]", rest) and not re.search(r"[\\${}]", rest)
+    is_left_side = re.search(r"\)(\\?\s|:|&)*$", name)
+    return bool(has_no_latex and not is_left_side) or not re.search(r"[\\$({^]", name)
+
+
+def _labels_code(name: str, rest: str, language: str) -> bool:
+    """Before several statements, a name is a label unless they go on to use it."""
     if language == "C" and _language(rest) == "C" and not re.fullmatch(r"[\w.+-]*[\w.]", name):
         return False
     first, *later = re.split(r"[;\n]", rest.strip(), maxsplit=1)

@@ -160,9 +160,9 @@ def test_a_label_never_hides_a_column(run):
         (["x+9**9**9**9"], "smaller constant"),
         (["x*exp(exp(exp(exp(9))))"], "smaller constant"),
         (["x*1e999999999"], "1.8e308"),
-        (["x+" * 6000 + "x"], "longer than"),
+        (["x+" * 60000 + "x"], "longer than"),
         (["(" * 500 + "x" + ")" * 500], "nested"),
-        (["x+" * 400 + "x"], "nested"),
+        (["x+" * 2400 + "x"], "nested"),
         (
             [
                 "a*b*x",

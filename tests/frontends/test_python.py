@@ -376,7 +376,7 @@ def test_a_source_file_is_never_run_or_replaced(run, tmp_path):
         ("absent.py:f", "no such file"),
         ("def f(x): return f(x)", "recursive"),
         ("def f(x):\n" + " x = x*x\n" * 40 + " return x", "100,000 steps"),
-        ("def f(x):\n" + " x = x + 1\n" * 300 + " return x", "200 deep"),
+        ("def f(x):\n" + " x = x + 1\n" * 2100 + " return x", "2,000 steps"),
     ],
     ids=lambda text: text[:40],
 )

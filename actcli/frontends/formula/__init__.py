@@ -1,1 +1,1 @@
-"""The formula language: its functions, the catalogue, and the step from a front end to a tree."""
+"""The formula language: the builder of trees, the functions that they may call, and binding."""

@@ -28,6 +28,10 @@ from actcli.wording import option
 _GROWING = ("pow", "exp", "expm1", "sinh", "cosh")
 
 
+class ParameterError(Error):
+    """A value is missing or wrong, where the function itself can be read."""
+
+
 def parameters(reading: Reading, given: Collection[str]) -> tuple[list[str], dict[str, str]]:
     """The parameters that a reading spells out, and those that its calls leave out, with their defaults.
 
@@ -119,7 +123,7 @@ class Binder:
             default = self.reading.parameters.get(name)
             if default is None:
                 hint = suggestion(name, FUNCTIONS) if len(name) > 4 else ""
-                raise Error(
+                raise ParameterError(
                     f"{excerpt(name)} has no value. {hint}".strip(),
                     f"If it is a parameter, add {option('set', name[:60], 1)}.",
                 )
@@ -184,14 +188,14 @@ class Binder:
 
     def _default(self, row: catalogue.Row, name: str) -> Node:
         if not row.defaults[name]:
-            raise Error(f"{row.name} needs a value for {name}.", f"Add {option('set', name, 1)}.")
+            raise ParameterError(f"{row.name} needs a value for {name}.", f"Add {option('set', name, 1)}.")
         return self._definition(row.defaults[name], {})
 
     def _require(self, condition: Node, refusal: Error) -> None:
         if condition.varies or _has_parameter(condition):
             self.conditions.append(condition)
         elif self.is_checked and not _holds(condition):
-            raise Error(refusal.cause.marked, refusal.mend)
+            raise ParameterError(refusal.cause.marked, refusal.mend)
 
 
 class _DefinitionBinder(Binder):

@@ -5,7 +5,6 @@ from functools import reduce
 
 from actcli.formula.tree import ONE, ZERO, Node, absolute, node, signum
 from actcli.frontends.formula.builder import INFINITY, binary, where
-from actcli.frontends.formula.syntax import SIGNS as OPERATORS  # noqa: F401
 
 HALF = ONE / 2
 

@@ -1,8 +1,10 @@
-"""The limits on a function's size, which every front end shares."""
+"""The limits on the size of a function and of its text, which every front end shares."""
 
 from actcli import caps
 from actcli.errors import Error
 from actcli.formula.tree import Node, interpret
+
+LONGEST_CHAIN = 2_000  # of steps that each wait for the one before, as in a flat sum
 
 
 def check_length(text: str, limit: int, mend: str = "Shorten it.") -> None:
@@ -25,6 +27,10 @@ def too_deep() -> Error:
     return Error(f"it is nested more than {caps.FORMULA_DEPTH} deep.", "Flatten or shorten it.")
 
 
+def too_long_a_chain() -> Error:
+    return Error(f"it has a chain of more than {LONGEST_CHAIN:,} steps, nested or in a row.", "Shorten it.")
+
+
 def too_long() -> Error:
     return Error(f"written out, it has more than {caps.FORMULA_STEPS:,} steps.", "Shorten it.")
 
@@ -35,14 +41,14 @@ def check_size(tree: Node) -> None:
 
 
 def _size(tree: Node, *sizes: tuple[int, int]) -> tuple[int, int]:
-    """The depth and the number of steps. A choice repeats its operands, so only the largest counts."""
+    """The longest chain, and the number of steps. A choice repeats its operands, so the largest counts."""
     if not sizes:
         return 0, 1
     depths, counts = zip(*sizes)
     depth = max(depths) + (tree.op not in ("cast", "neg", "tie"))
     steps = 1 + (max(counts) if tree.op in ("select", "tie") else sum(counts))
-    if depth > caps.FORMULA_DEPTH:
-        raise too_deep()
+    if depth > LONGEST_CHAIN:
+        raise too_long_a_chain()
     if steps > caps.FORMULA_STEPS:
         raise too_long()
     return depth, steps

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from actcli import caps
 from actcli.errors import Error, excerpt
-from actcli.frontends.formula.limits import check_length, too_deep
+from actcli.frontends.formula.limits import check_length, too_deep, too_long_a_chain
 
 SIGNS: dict[type, str] = {  # the operators that the builder has
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.FloorDiv: "//", ast.Mod: "%",
@@ -81,7 +81,9 @@ class Source:
             return ast.parse(text).body
         except SyntaxError as error:
             raise self._misspelt(error) from None
-        except (RecursionError, MemoryError):
+        except RecursionError:
+            raise too_long_a_chain() from None
+        except MemoryError:
             raise too_deep() from None
         except ValueError:
             raise Error("it holds a character that is not text.", "Type it again.") from None

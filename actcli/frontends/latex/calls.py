@@ -3,13 +3,12 @@
 import re
 from abc import ABC, abstractmethod
 
-from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.formula.tree import Node
 from actcli.frontends.formula import builder
 from actcli.frontends.formula.builder import binary, call
 from actcli.frontends.latex import names
-from actcli.frontends.latex.cursor import BRACKETS, Cursor
+from actcli.frontends.latex.cursor import BRACKETS, LONGEST, Cursor
 from actcli.frontends.latex.tokens import split, trimmed
 
 _USUALLY_FUNCTIONS = re.compile(r"[fgA-Z](_\w+)?|(var)?phi|psi|zeta|Gamma|Theta|Psi|(sigma|Phi)_\w+")
@@ -70,7 +69,7 @@ class Calls(Cursor, ABC):
 
     def _defined(self, arguments: dict[str, Node], body: list[str]) -> Node:
         self.scope.written_out += len(body)
-        if self.scope.written_out > caps.FORMULA_LENGTH:
+        if self.scope.written_out > LONGEST:
             raise Error("it is too long once its definitions are written out.", "Shorten it.")
         outer, self.scope.bound = self.scope.bound, arguments
         value = self.read(body)

@@ -11,6 +11,7 @@ from actcli.errors import Error, excerpt
 from actcli.formula.tree import Node
 from actcli.frontends.latex.tokens import PAIRS, partner, split
 
+LONGEST = 20_000  # characters of a formula, and symbols once its definitions are written out
 BRACKETS = ("(", "[", r"\{", "{")
 _CONSTRUCTS = {
     r"\prod": "a product", r"\int": "an integral", r"\lim": "a limit", "'": "a derivative",

@@ -5,7 +5,6 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
-from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.formula.tree import Node
 from actcli.frontends.formula import builder
@@ -13,7 +12,7 @@ from actcli.frontends.formula.limits import check_length
 from actcli.frontends.formula.reading import Reading
 from actcli.frontends.latex import names, softmax
 from actcli.frontends.latex.cases import RELATIONS, number
-from actcli.frontends.latex.cursor import Scope, is_name, shown
+from actcli.frontends.latex.cursor import LONGEST, Scope, is_name, shown
 from actcli.frontends.latex.expressions import expression
 from actcli.frontends.latex.tokens import has_outside_brackets, split, symbols, trimmed
 
@@ -78,7 +77,7 @@ def read(text: str, name: str | None = None, given: Collection[str] = ()) -> Rea
 def _formulas(text: str) -> str:
     if r"\begin{document}" in text:
         text = " ".join(found[0] for found in _DISPLAYED.finditer(re.sub(r"(?<!\\)%.*", "", text)))
-    check_length(text, caps.FORMULA_LENGTH, "Cut it down to the formula.")
+    check_length(text, LONGEST, "Cut it down to the formula.")
     return text
 
 
