@@ -33,8 +33,10 @@ class Measurement:
 
     def multiply(self, factors: Tensor, dtype: torch.dtype) -> None:
         """Make it the product of a gated block, where the outputs were cast to `dtype` first."""
-        self.outputs, self.is_gated = self.outputs.to(dtype) * factors.detach(), True
-        self.slopes = None if self.slopes is None else self.slopes * factors.detach()
+        factors, product_type = factors.detach(), torch.promote_types(dtype, factors.dtype)
+        self.outputs, self.is_gated = self.outputs.to(dtype).to(product_type).mul_(factors), True
+        if self.slopes is not None:
+            self.slopes = self.slopes.to(product_type).contiguous().mul_(factors)
 
 
 class Known(NamedTuple):

@@ -33,6 +33,7 @@ class Call(NamedTuple):
     kwargs: dict[str, Any]
     name: str
     tensors: list[Tensor]  # among the arguments, in order
+    may_overwrite: bool  # its first tensor
 
     @staticmethod
     def of(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> "Call":
@@ -42,12 +43,14 @@ class Call(NamedTuple):
                 tensors.append(argument)
             elif isinstance(argument, list | tuple) and argument and isinstance(argument[0], Tensor):
                 tensors += [item for item in argument if isinstance(item, Tensor)]
-        return Call(function, args, kwargs, getattr(function, "__name__", "").strip("_"), tensors)
+        name = getattr(function, "__name__", "")
+        may_overwrite = name.endswith("_") or bool(kwargs.get("inplace"))
+        return Call(function, args, kwargs, name.strip("_"), tensors, may_overwrite)
 
     def with_arguments(self, change: Callable[[Any], Any]) -> "Call":
         """With each argument passed through `change`. It holds no tensor of the model's, nor an `out`."""
         kwargs = {name: change(value) for name, value in self.kwargs.items() if name != "out"}
-        return Call(self.function, tuple(map(change, self.args)), kwargs, self.name, [])
+        return Call(self.function, tuple(map(change, self.args)), kwargs, self.name, [], self.may_overwrite)
 
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)

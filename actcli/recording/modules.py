@@ -1,5 +1,6 @@
 """Tell which modules are activations: those that apply a nonlinear function to each value on its own."""
 
+from collections.abc import Hashable
 from typing import Any, Literal
 
 import torch
@@ -12,6 +13,7 @@ Kind = Literal["activation", "not elementwise", "other"]
 
 _VECTOR_FUNCTIONS = (nn.Softmax, nn.Softmin, nn.LogSoftmax, nn.Softmax2d)
 _PARTS_OF_ACTIVATIONS = ("torch.nn.modules.container", "torch.nn.modules.dropout", "torch.nn.utils.")
+_BOOKKEEPING = vars(nn.Module()).keys() - {"training"}
 _WIDEST_COEFFICIENTS = 32  # a parameter with two longer axes is a layer's weight
 
 
@@ -19,7 +21,7 @@ def kind_of(module: nn.Module, call: Call) -> Kind:
     """torch.nn's modules are known by their class. Others are tried on random inputs like those of `call`."""
     if isinstance(module, _VECTOR_FUNCTIONS):
         return "not elementwise"
-    if _is_standard(module):
+    if is_standard(module):
         return "activation" if is_standard_activation(module) else "other"
     if len(call.tensors) != 1 or not call.tensors[0].is_floating_point() or _has_layers(module):
         return "other"
@@ -35,8 +37,22 @@ def is_standard_activation(module: nn.Module) -> bool:
     return type(module).__module__ == "torch.nn.modules.activation" and not isinstance(module, others)
 
 
-def stand_in(module: nn.Module) -> nn.Module:
-    """A copy with the same parameters and no hooks. Running it leaves the module as it was."""
+def design(module: nn.Module) -> Hashable:
+    """Equal for modules without children that differ at most in the values of their parameters."""
+    settings = [
+        (name, value if isinstance(value, bool | int | float | str) else id(value))
+        for name, value in vars(module).items()
+        if name not in _BOOKKEEPING
+    ]
+    return type(module), *settings, *(parameter.shape for parameter in module.parameters())
+
+
+def run_copy(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
+    """Call a copy with the same parameters and no hooks, which leaves the module as it was."""
+    return _copy(module).forward(*args, **kwargs)
+
+
+def _copy(module: nn.Module) -> nn.Module:
     copy = object.__new__(type(module))
     state = vars(copy)
     for name, value in vars(module).items():
@@ -46,11 +62,12 @@ def stand_in(module: nn.Module) -> nn.Module:
             value = value.copy()
         state[name] = value
     state["_buffers"] = {name: b if b is None else b.clone() for name, b in module._buffers.items()}
-    state["_modules"] = {name: m if m is None else stand_in(m) for name, m in module._modules.items()}
+    state["_modules"] = {name: m if m is None else _copy(m) for name, m in module._modules.items()}
     return copy
 
 
-def _is_standard(module: nn.Module) -> bool:
+def is_standard(module: nn.Module) -> bool:
+    """Whether its class is torch's own."""
     home = type(module).__module__
     return home.startswith("torch.") and not home.startswith("torch.nn.utils.parametrize")
 
@@ -58,7 +75,7 @@ def _is_standard(module: nn.Module) -> bool:
 def _has_layers(module: nn.Module) -> bool:
     for part in module.modules():
         is_harmless = isinstance(part, nn.Identity) or type(part).__module__.startswith(_PARTS_OF_ACTIVATIONS)
-        if _is_standard(part) and not is_harmless and not is_standard_activation(part):
+        if is_standard(part) and not is_harmless and not is_standard_activation(part):
             return True
     return any(p.ndim > 1 and sorted(p.shape)[-2] > _WIDEST_COEFFICIENTS for p in module.parameters())
 
@@ -69,7 +86,7 @@ def _probed(module: nn.Module, call: Call, like: Tensor) -> Kind:
     def apply(x: Tensor) -> Any:
         with same_random_state(x.device):
             swapped = call.with_arguments(lambda value: x.clone() if value is call.tensors[0] else value)
-            return stand_in(module).forward(*swapped.args, **swapped.kwargs)
+            return run_copy(module, *swapped.args, **swapped.kwargs)
 
     with unobserved(), torch.no_grad():
         shape = like.shape if like.numel() > 1 else (64, *like.shape[1:])

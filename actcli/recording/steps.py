@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from torch import Tensor
@@ -46,15 +47,15 @@ def replay(last: Step, source: Step, x: Tensor) -> Tensor:
     """The value that `last` has when `source` is x. No tensor is overwritten."""
     values = {source: x}
 
-    def argument(given: Any) -> Any:
+    def argument(may_overwrite: bool, given: Any) -> Any:
         if isinstance(given, Step):
-            return value(given).clone()  # the call may work in place
+            return value(given).clone() if may_overwrite else value(given)
         return given.detach().clone() if isinstance(given, Tensor) else given
 
     def value(step: Step) -> Tensor:
         if step not in values:
             assert step.call
-            values[step] = step.call.with_arguments(argument).run()
+            values[step] = step.call.with_arguments(partial(argument, step.call.may_overwrite)).run()
         return values[step]
 
     return value(last)

@@ -4,8 +4,9 @@ import math
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import ExitStack
+from functools import partial
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ from torch.overrides import TorchFunctionMode, _get_current_function_mode
 from actcli.recording import calls
 from actcli.recording.activations import Finder, Known, Measurement
 from actcli.recording.calls import Call
-from actcli.recording.modules import Kind, is_standard_activation, kind_of, stand_in
+from actcli.recording.modules import Kind, design, is_standard, is_standard_activation, kind_of, run_copy
 from actcli.results.summaries import Batch, Remark
 
 # These choose another kernel if a mode is on, which would change the outputs. They call no activation.
@@ -54,6 +55,7 @@ class Watcher(TorchFunctionMode):
         self._finder = Finder(self._name_call, self._hand_on)
         self._names: dict[int, str] = {}  # by the module's id
         self._kinds: dict[tuple[int, bool], Kind] = {}
+        self._probed: dict[Hashable, Kind] = {}  # by the module's design, which many layers share
         self._running: list[_Running] = []
         self._calls: Counter[str] = Counter()  # in this forward pass
         self._method: FrameType | None = None  # of a call such as model.encode(x), which runs no hook
@@ -165,8 +167,10 @@ class Watcher(TorchFunctionMode):
             self._kinds[key] = self._classify(module, call)
         if self._kinds[key] != "activation":
             return None
-        if not is_standard_activation(module):
-            call = call._replace(function=lambda *args, **kwargs: stand_in(module).forward(*args, **kwargs))
+        if is_standard_activation(module):
+            call = call._replace(may_overwrite=getattr(module, "inplace", False))
+        else:
+            call = call._replace(function=partial(run_copy, module), may_overwrite=True)
         name = self._numbered(self._names[id(module)] or function)
         return call, self._finder.before_module(call, name, function)
 
@@ -175,7 +179,10 @@ class Watcher(TorchFunctionMode):
             return "other"
         function = type(module).__name__
         try:
-            kind = kind_of(module, call)
+            key = None if is_standard(module) or any(module.children()) else design(module)
+            kind = self._probed.get(key) or kind_of(module, call)
+            if key and kind != "other":  # one that is linear may be so by its parameters alone
+                self._probed[key] = kind
         except Exception:
             self._remark(Remark.NOT_PROBED, function)
             return "other"
@@ -226,7 +233,7 @@ class Watcher(TorchFunctionMode):
         elif found.slopes is None:
             self._remark(Remark.NO_SLOPES, found.name)
         else:
-            saturated = np.abs(_box(found.slopes, axis)) < np.float64(self._saturation)
+            saturated = _is_below(np.abs(_box(found.slopes, axis)), self._saturation)
         if found.is_gated:
             self._remark(Remark.GATED, found.name)
         self._deliver(
@@ -258,6 +265,12 @@ class Watcher(TorchFunctionMode):
 
 def _holds_tensors(result: Any) -> bool:
     return isinstance(result[0] if isinstance(result, tuple | list) and result else result, Tensor)
+
+
+def _is_below(values: np.ndarray, limit: float) -> np.ndarray:
+    """Exact, although the limit is rounded to the values' type, which is quicker than widening them."""
+    rounded = values.dtype.type(limit)
+    return values <= rounded if float(rounded) < limit else values < rounded
 
 
 def _box(tensor: Tensor, axis: int | None) -> np.ndarray:

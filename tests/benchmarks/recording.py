@@ -76,9 +76,9 @@ def hooks(model, kind, totals):
 def inputs(kind):
     if kind == "resnet":
         return [torch.randn(2, 3, side, side) for side in (224, 160)]
-    text = (Path(__file__).parents[2] / "docs" / "development.md").read_text()[:3000]
+    text = (Path(__file__).parents[2] / "docs" / "development.md").read_text()[:6000]
     tokens = transformers.AutoTokenizer.from_pretrained(MODELS[kind])(text, return_tensors="pt").input_ids
-    return [tokens[:, :192].reshape(2, -1), tokens[:, 192:256]]
+    return [tokens[:, :768].reshape(4, -1), tokens[:, 768:1024]]
 
 
 def seconds(model, batches, context):

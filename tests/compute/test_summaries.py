@@ -259,3 +259,9 @@ def test_no_unit_is_dead_by_slopes_that_training_does_not_use(dtype):
     found = actcli.summarise(function, x, per="layer", figure=True)
     assert str(found.dead[0]) in ("None", "nan") and str(found.saturated_share[0]) in ("None", "nan")
     assert found.never_active[0] == 2 and "(detach)" in found.notes[-1]
+
+
+def test_histograms_of_layers_share_an_axis():
+    x = np.random.default_rng(0).normal(size=(50, 8))
+    narrow, wide = actcli.plot("relu", {"a": x, "b": 5 * x}).axes[:2]
+    assert narrow.get_xlim() == wide.get_xlim() and wide.get_xlim()[1] > 10

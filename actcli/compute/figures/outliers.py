@@ -20,7 +20,7 @@ def bulk(sample: np.ndarray, whole: Range) -> Range:
     sample = sample[np.isfinite(sample)]
     if not len(sample):
         return whole
-    lo = float(np.quantile(sample, _TAIL, method="higher"))
-    hi = float(np.quantile(sample, 1 - _TAIL, method="lower"))
+    lo = float(np.quantile(sample, _TAIL, method="lower"))  # so under 200 values, none is cut off
+    hi = float(np.quantile(sample, 1 - _TAIL, method="higher"))
     margin = hi / 4 - lo / 4
     return (max(lo - margin, whole[0]), min(hi + margin, whole[1])) if margin > 0 else whole

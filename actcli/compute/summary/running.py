@@ -17,6 +17,7 @@ from actcli.data import TASK
 from actcli.parallel import in_order
 from actcli.results.summaries import Batch
 
+_BLOCK = 4 * TASK
 _SMALL = TASK // 2  # values: smaller batches, as in generation, wait until they fill a block together
 
 
@@ -60,7 +61,7 @@ class RunningLayer:
 
     def _tally(self, batch: Batch) -> None:
         blocks = _blocks(*batch.inputs.shape)
-        tallies = in_order(lambda block: _block_tally(batch, block), blocks, threaded=len(blocks) > 4)
+        tallies = in_order(lambda block: _block_tally(batch, block), blocks, threaded=len(blocks) > 1)
         with np.errstate(all="ignore"):
             total = Total()
             for block, tally in zip(blocks, tallies):
@@ -74,9 +75,9 @@ def _stacked(boxes: list[np.ndarray]) -> np.ndarray:
 
 
 def _blocks(rows: int, units: int, run: int) -> list[Block]:
-    """Cut a box into pieces that fit the processor's cache. Each has enough samples to repay its merging."""
-    height = min(max(TASK // (units * run), -(-256 // run)), rows)
-    width = max(TASK // (height * run), 1)
+    """Cut a box into pieces for threads. Each has enough samples to repay its merging."""
+    height = min(max(_BLOCK // (units * run), -(-128 // run)), rows)
+    width = max(_BLOCK // (height * run), 1)
     return [
         Block(slice(row, row + height), slice(unit, min(unit + width, units)), run)
         for row in range(0, rows, height)
@@ -86,11 +87,11 @@ def _blocks(rows: int, units: int, run: int) -> list[Block]:
 
 def _block_tally(batch: Batch, block: Block) -> Tally:
     part = block.rows, block.units
-    x = np.ascontiguousarray(batch.inputs[part])
+    x, y = batch.inputs[part], batch.outputs[part]
     saturated = None if batch.saturated is None else batch.saturated[part]
     with np.errstate(all="ignore"):
-        outputs = block_statistics(
-            block, batch.outputs[part], counted=np.isfinite(x), with_kurtosis=True, saturated=saturated
-        )
+        inputs = input_statistics(x)
+        counted = None if inputs.n[0] == x.size else np.isfinite(x)
+        outputs = block_statistics(block, y, counted=counted, with_kurtosis=True, saturated=saturated)
         line = Line(batch.function, "function", outputs, has_slopes=saturated is not None)
-        return Tally([line], sign_counts(block, x), input_statistics(x))
+        return Tally([line], sign_counts(block, x), inputs)

@@ -23,8 +23,8 @@ def write_inputs():
     torch.manual_seed(0)
     tokens = {f"h.{i}.mlp": torch.randn(8, 1024, 3072).sub_(0.5).bfloat16() for i in range(12)}
     torch.save(tokens, "tokens.pt")
-    for each in tokens.values():
-        each[..., ::10] -= 12
+    for tensor in tokens.values():
+        tensor[..., ::10] -= 12
     torch.save(tokens, "dying.pt")
     torch.save({f"h.{i}.mlp": torch.randn(8, 1024, 3072).sub_(0.5) for i in range(4)}, "wide.pt")
     images = {f"layer{i}": torch.randn(64, 64, 56, 56) for i in range(8)}
@@ -44,6 +44,8 @@ def torch_layers(path, function, axis, dtype="float32"):
         saturated, active = slope.abs() < 1e-3, x > 0
         figures = (y.min(), y.max(), y.mean(), y.std(), x.mean(), x.std())
         shares = (mask.count_nonzero() / x.numel() for mask in (y == 0, saturated, active))
+        peaks = y.abs().amax(samples)
+        figures += (peaks.max(), peaks.argmax(), (y - figures[2]).square().square().mean() / figures[3] ** 4)
         counts = saturated.all(samples).sum(), (~active.any(samples)).sum()
         print(name, *(each.item() for each in (*figures, *shares, *counts)))
 
