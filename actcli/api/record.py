@@ -40,6 +40,16 @@ class Recording:
     """The totals of a model's activations. `actcli.record` makes one.
 
     It records inside a `with` block. Enter it again to add more batches.
+
+    Example:
+        >>> import actcli, torch
+        >>> model = torch.nn.Tanh()
+        >>> recording = actcli.record(model)
+        >>> for rows in (2, 3):
+        ...     with recording:
+        ...         _ = model(torch.ones(rows, 4))
+        >>> recording.summarise().n.tolist()
+        [20]
     """
 
     def __init__(self, model: Any, saturation: float, unit_axis: int | None) -> None:

@@ -61,6 +61,9 @@ def _copy(module: nn.Module) -> nn.Module:
         elif isinstance(value, dict | list | set):
             value = value.copy()
         state[name] = value
+    for name, parameter in module._parameters.items():
+        if parameter is not None and parameter.is_inference():  # autograd refuses those
+            state["_parameters"][name] = parameter.clone()
     state["_buffers"] = {name: b if b is None else b.clone() for name, b in module._buffers.items()}
     state["_modules"] = {name: m if m is None else _copy(m) for name, m in module._modules.items()}
     return copy

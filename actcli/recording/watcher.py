@@ -167,7 +167,7 @@ class Watcher(TorchFunctionMode):
             self._kinds[key] = self._classify(module, call)
         if self._kinds[key] != "activation":
             return None
-        if is_standard_activation(module):
+        if is_standard_activation(module) and not isinstance(module, nn.PReLU):
             call = call._replace(may_overwrite=getattr(module, "inplace", False))
         else:
             call = call._replace(function=partial(run_copy, module), may_overwrite=True)

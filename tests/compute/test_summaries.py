@@ -160,28 +160,6 @@ def test_counting_16_bit_values_changes_no_result(monkeypatch, functions, option
             assert one == other or one == pytest.approx(other, rel=1e-12, nan_ok=True), name
 
 
-@pytest.mark.parametrize("saturation", [0.001, 1])
-@pytest.mark.parametrize(
-    "functions",
-    [
-        ("gelu", "relu6"),
-        ("log(x+7)", "tanh"),
-        ("(x-1)**2/(x-1)",),
-        ("where(x==1, 5*x, 0)",),
-        ("tan(x)", "sqrt(abs(x-1))"),
-        ("x*floor(x)",),
-    ],
-)
-def test_bounding_slopes_by_cells_changes_no_result(monkeypatch, functions, saturation):
-    marks = np.arange(-8.0, 9)
-    edges = [marks, marks * (1 + 1e-9), marks * (1 - 1e-9), [np.nan, np.inf, -1e300, 1e-300]]
-    x = np.concatenate([3 * np.random.default_rng(0).normal(size=20_000), *edges])
-    plain = actcli.summarise(*functions, x, saturation=saturation)
-    monkeypatch.setattr("actcli.compute.summary.slopes._WORTH_BOUNDING", 0)
-    quick = actcli.summarise(*functions, x, saturation=saturation)
-    assert (str(quick), quick.notes) == (str(plain), plain.notes)
-
-
 @pytest.mark.parametrize("last", [1, 1 + 2**-20])
 def test_float32_that_is_or_is_almost_widened_bfloat16(last):
     x = recording((3, 900, 100), 2, ml_dtypes.bfloat16).astype(np.float32)

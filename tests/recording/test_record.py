@@ -292,3 +292,9 @@ def test_memory_does_not_grow():
             peaks.append(tracemalloc.get_traced_memory()[1])
             tracemalloc.stop()
     assert peaks[1] < 1.2 * peaks[0]
+
+
+def test_a_model_that_was_made_in_inference_mode():
+    with torch.inference_mode():
+        found = layers(nn.Sequential(nn.Linear(6, 4), nn.PReLU()))
+    assert found.trace.tolist() == ["1"] and not found.notes

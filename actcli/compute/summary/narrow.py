@@ -12,7 +12,7 @@ from actcli.compute.summary.units import Block, blocks, unit_count
 from actcli.data import Rows, Trace, row_blocks
 from actcli.parallel import in_order
 
-Lookup = Callable[[Trace, slice], tuple[np.ndarray, Results]]
+Lookup = Callable[[slice], tuple[np.ndarray, Results]]
 _WORTH_COUNTING = 1 << 18  # values
 _BLOCK = 1 << 21
 
@@ -72,7 +72,7 @@ class Census:
         """From the results at `values`, a function that gives the inputs and results of any rows."""
         inputs, tables = self._table(self.values), [list(map(self._table, orders)) for orders in results]
 
-        def at(_: Trace, rows: slice) -> tuple[np.ndarray, Results]:
+        def at(rows: slice) -> tuple[np.ndarray, Results]:
             codes = np.array(self._codes(self._rows.as_stored(rows)), np.intp, order="C")
             return inputs.take(codes), [[table.take(codes) for table in orders] for orders in tables]
 

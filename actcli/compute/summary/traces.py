@@ -10,7 +10,6 @@ import numpy as np
 from actcli.compute.gating import Results, multiplied
 from actcli.compute.listing import need_every_logit
 from actcli.compute.summary.narrow import Census, Lookup, is_narrow
-from actcli.compute.summary.slopes import by_cells
 from actcli.compute.summary.tally import (
     Line,
     Per,
@@ -69,8 +68,7 @@ class _Summariser:
             if is_narrow(trace) and not self.evaluator.has_vector:
                 found[place] = self._narrow(trace, axes[place])
         rest = [place for place in range(len(traces)) if place not in found]
-        lookup = by_cells(self.evaluator, [traces[place] for place in rest])
-        found.update(zip(rest, self._by_blocks([(traces[place], axes[place]) for place in rest], lookup)))
+        found.update(zip(rest, self._by_blocks([(traces[place], axes[place]) for place in rest])))
         return [found[place] for place in range(len(traces))]
 
     def _by_blocks(
@@ -79,7 +77,7 @@ class _Summariser:
         def tally(task: tuple[int, Block]) -> tuple[int, Block, Tally]:
             trace, block = traces[task[0]][0], task[1]
             with np.errstate(all="ignore"):
-                read, results = lookup(trace, block.rows) if lookup else (trace.inputs[block.rows], None)
+                read, results = lookup(block.rows) if lookup else (trace.inputs[block.rows], None)
                 return *task, self._tally(trace, block, read, results)
 
         tasks = [(place, block) for place, pair in enumerate(traces) for block in self._blocks(*pair)]
