@@ -308,6 +308,7 @@ def test_a_kernel_is_tried_at_minus_zero():
         ("relu(x)-relu(-x)", "x", {"x": [0]}, 0),
         ("x", "relu(x)-relu(-x)", {"dtype": "float16"}, 0),
         ("sqrt(max(x,0))", "0", {"x": [0]}, INF),
+        (np.zeros_like, "1e-300*sqrt(max(x,0))", {"dtype": "float32", "range": (-1e-39, 1e-39)}, INF),
         ("x", "relu(x-3)-relu(3-x)", {"dtype": "float32", "range": (2.9, 3.1)}, 0),
         (lambda x: 1.0 * (x != 3), "relu(x-3)-relu(3-x)", {"dtype": "float32", "range": (2.9, 3.1)}, 1),
     ],

@@ -82,6 +82,10 @@ class _Sweep:
 
     def binade(self, place: int) -> Worst:
         """The worst errors in one binade, or those of the trial where they are no worse."""
+        if self.los[place] == self.his[place]:  # as at 0, where a slope may not be what its tree gives
+            x = self.los[place : place + 1]
+            errors = self.reference.of_outputs(x, self.outputs(x))
+            return self.reference.settled(self.reference.worst(errors)).merged(self.trial)
         binade = Binade(self.tree, float(self.los[place]), float(self.his[place]))
         if self.is_rounded_once and binade.one_rounding_is_harmless(self.trial):
             return self.trial
