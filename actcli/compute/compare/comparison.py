@@ -101,7 +101,9 @@ def _audited(finding: Finding, rms: float, sampled: Worst) -> Finding:
     """Add the RMS. A maximum that it or a sampled error exceeds is raised, and is no longer called proved."""
     if finding.worst.mismatches.number:  # then every maximum is infinite
         return finding._replace(rms=rms)
-    absolute = max(sampled.absolute, Peak(rms / 1.01, sampled.absolute.x), key=lambda peak: peak.size)
+    absolute = sampled.absolute
+    if rms > 1.01 * max(absolute.size, finding.worst.absolute.size):  # beyond the RMS's own doubt
+        absolute = finding.worst.absolute._replace(size=rms)
     peaks, failed = list(finding.worst.peaks), set()
     for measure, seen in enumerate((absolute, sampled.relative, sampled.ulps)):
         if seen.size > max(peaks[measure].size, 0) * (1 + _AUDIT_LEEWAY):

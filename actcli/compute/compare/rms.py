@@ -132,11 +132,15 @@ class _Plan:
         self.left = (edges[stratum] + place * width).repeat(2)
         with np.errstate(under="ignore"):
             self.weights = self.width / self.width.max()
+            # An edge may be a hole or a jump, whose one value adds nothing to an integral.
+            self.least = np.nextafter(edges[:-1], edges[1:])[self.stratum]
+            self.greatest = np.nextafter(edges[1:], edges[:-1])[self.stratum]
         # The doubt in a narrow cell's error counts for less, by the root of its weight.
         self.tolerance = 1e-4 * np.sqrt(self.weights.mean() / np.maximum(self.weights, 1e-300))
 
     def run(self, sampler: Sampler, seed: int, rough_rms: float) -> _Round:
         x = self.left + self.width * np.random.default_rng(seed).random(len(self.left))
+        x.clip(self.least, self.greatest, out=x)
         with np.errstate(all="ignore"):
             error, work = sampler(x, self.tolerance * rough_rms)
             size = np.fmax(abs(error), 0)  # NaN becomes 0

@@ -37,7 +37,7 @@ def output_sampler(outputs: Callable[[np.ndarray], np.ndarray], reference: Refer
     tree = stable(reference.tree)
 
     def sample(x: np.ndarray, tolerance: np.ndarray) -> Sampled:
-        x = reference.precision.inputs(x)
+        x = reference.precision.inputs(x) + 0.0  # -0 stands for 0
         y = outputs(x).astype(np.float64)
         return _subtract(y, tree, x, tolerance, lambda places: reference.exact_errors(x[places], y[places]))
 
