@@ -88,6 +88,7 @@ class Finder:
         return self._measure(step, known.step, x, name, function, known.activations)
 
     def after(self, call: Call, result: Any, known: Known | None) -> None:
+        """`known` is what `before` gave for this call."""
         outputs = result if isinstance(result, tuple | list) else (result,)
         for output in outputs:
             if isinstance(output, Tensor):
@@ -96,8 +97,8 @@ class Finder:
             self._deliver_used(call.tensors)
         if not isinstance(result, Tensor):
             return
-        if call.name not in calls.CASTS and any(result is tensor for tensor in call.tensors):
-            self._forget(result, is_overwritten=not call.name.startswith("dropout") or bool(known))
+        if call.may_overwrite and (overwritten := self._known.pop(result)):
+            overwritten.step.value = None
         if known and known.step.depth < _LONGEST_FORMULA:
             known.step.value = result.detach()
             self._known.set(result, known)
@@ -115,10 +116,6 @@ class Finder:
             self._known.set(tensor, known)
         return known
 
-    def _forget(self, tensor: Tensor, is_overwritten: bool) -> None:
-        if is_overwritten and (known := self._known.pop(tensor)):
-            known.step.value = None
-
     def _extend(self, call: Call, operands: list[Tensor], known: list[Known], source: Step) -> Known | None:
         """For a call whose operands are all elementwise functions of `source`."""
         step = _step(call, operands, known, source)
@@ -126,9 +123,7 @@ class Finder:
         x = operands[0] if len(operands) == 1 else source.value
         if x is None or not (x.is_floating_point() and operands[-1].is_floating_point()):
             return Known(step, numbers)
-        # A sum of activations is several rows, unless a detach makes one term supply another's slope.
-        joins = len(operands) > 1 and (call.name not in calls.SUMS or step.has_detach)
-        if joins and (parts := self._take_back(numbers, source)):
+        if _joins(call, operands, step) and (parts := self._take_back(numbers, source)):
             function = f"formula with {parts[0].function.removeprefix('formula with ')}"
             return self._measure(step, source, x, parts[0].name, function, (), operands[-1])
         if _is_activation(call, source) and (name := self._name_call(call.name)):
@@ -151,7 +146,9 @@ class Finder:
         like: Tensor | None = None,
     ) -> Known:
         units = self._axes.get(x if like is None else like)
-        found = Measurement(name, function, units and units.axis, *measure(partial(replay, step, source), x))
+        in_pieces = bool(step.call and step.call.splits_by_sample)
+        measured = measure(partial(replay, step, source), x, in_pieces)
+        found = Measurement(name, function, units and units.axis, *measured)
         found.custom_function = enclosing_custom_function()
         self._count += 1
         self._waiting[self._count] = found
@@ -181,16 +178,26 @@ class Finder:
                     self._deliver(self._waiting.pop(number))
 
 
+def _joins(call: Call, operands: list[Tensor], step: Step) -> bool:
+    """Whether the call makes one formula of its operands.
+
+    A sum of activations stays several rows, unless a detach makes one term supply the slope of another.
+    """
+    return len(operands) > 1 and (call.name not in calls.SUMS or step.has_detach)
+
+
 def _is_activation(call: Call, source: Step) -> bool:
     return call.name in calls.ACTIVATIONS or (call.name in calls.NONLINEAR and source.follows_layer)
 
 
 def _varying(call: Call) -> list[Tensor]:
-    """The operands that are no parameters or scalars. None of them, unless they have one shape."""
+    """The operands that are not parameters or scalars, if they all have one shape."""
     tensors = call.tensors[:1] if call.name in calls.ACTIVATIONS or call.name in calls.CASTS else call.tensors
     tensors = [tensor for tensor in tensors if not isinstance(tensor, nn.Parameter) and tensor.ndim]
-    if len(tensors) < 2:
-        return tensors
+    return tensors if len(tensors) < 2 else _of_one_shape(tensors)
+
+
+def _of_one_shape(tensors: list[Tensor]) -> list[Tensor]:
     if tensors[0].is_nested:
         return []
     tensors = [tensor for tensor in tensors if tensor.numel() > 1] or tensors

@@ -53,6 +53,13 @@ def _layer_axis(call: Call, result: Tensor) -> int | None:
     return -1 if is_norm_of_last_axis else None
 
 
+def _axis_with_stride(view: Tensor, stride: int, most: int) -> int | None:
+    """The longest such axis, of a length up to `most`."""
+    steps = enumerate(zip(view.shape, view.stride()), -view.ndim)
+    alike = [(length, axis) for axis, (length, step) in steps if step == stride and length <= most]
+    return max(alike)[1] if alike else None
+
+
 def _inherited(units: Units, source: Tensor, call: Call, result: Tensor) -> Units | None:
     """A view has the units where it has their stride. Other results have them where the source does."""
     if source.is_nested or result.is_nested:
@@ -61,10 +68,8 @@ def _inherited(units: Units, source: Tensor, call: Call, result: Tensor) -> Unit
         return None
     size = source.shape[units.axis]
     if call.name in _VIEWS and result.untyped_storage() is source.untyped_storage():
-        stride = source.stride(units.axis)
-        steps = enumerate(zip(result.shape, result.stride()), -result.ndim)
-        alike = [(length, axis) for axis, (length, step) in steps if step == stride and length <= size]
-        return Units(max(alike)[1], units.is_layer_output) if alike else None
+        axis = _axis_with_stride(result, source.stride(units.axis), size)
+        return Units(axis, units.is_layer_output) if axis else None
     if result.ndim == source.ndim and (
         result.shape[units.axis] == size or call.name in ("cat", "concat", "glu")
     ):

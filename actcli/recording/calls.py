@@ -34,6 +34,7 @@ class Call(NamedTuple):
     name: str
     tensors: list[Tensor]  # among the arguments, in order
     may_overwrite: bool  # its first tensor
+    splits_by_sample: bool = False  # it gives the same results if it is run on a few samples at a time
 
     @staticmethod
     def of(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> "Call":
@@ -50,7 +51,7 @@ class Call(NamedTuple):
     def with_arguments(self, change: Callable[[Any], Any]) -> "Call":
         """With each argument passed through `change`. It holds no tensor of the model's, nor an `out`."""
         kwargs = {name: change(value) for name, value in self.kwargs.items() if name != "out"}
-        return Call(self.function, tuple(map(change, self.args)), kwargs, self.name, [], self.may_overwrite)
+        return self._replace(args=tuple(map(change, self.args)), kwargs=kwargs, tensors=[])
 
     def run(self) -> Any:
         return self.function(*self.args, **self.kwargs)

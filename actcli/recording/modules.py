@@ -1,6 +1,7 @@
 """Tell which modules are activations: those that apply a nonlinear function to each value on its own."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Sequence
 from typing import Any, Literal
 
 import torch
@@ -14,6 +15,7 @@ Kind = Literal["activation", "not elementwise", "other"]
 _VECTOR_FUNCTIONS = (nn.Softmax, nn.Softmin, nn.LogSoftmax, nn.Softmax2d)
 _PARTS_OF_ACTIVATIONS = ("torch.nn.modules.container", "torch.nn.modules.dropout", "torch.nn.utils.")
 _BOOKKEEPING = vars(nn.Module()).keys() - {"training"}
+_TRIAL_VALUES = 256
 _WIDEST_COEFFICIENTS = 32  # a parameter with two longer axes is a layer's weight
 
 
@@ -25,11 +27,17 @@ def kind_of(module: nn.Module, call: Call) -> Kind:
         return "activation" if is_standard_activation(module) else "other"
     if len(call.tensors) != 1 or not call.tensors[0].is_floating_point() or _has_layers(module):
         return "other"
-    x = call.tensors[0]
+    shape = call.tensors[0].shape
     try:
-        return _probed(module, call, x[:1] if x.ndim > 1 else x)
-    except Exception:  # it may need the whole batch
-        return _probed(module, call, x)
+        return _probed(module, call, _trial_shape(shape))
+    except Exception:  # it may have a parameter for each channel
+        return _probed(module, call, shape)
+
+
+def _trial_shape(shape: Sequence[int]) -> Sequence[int]:
+    """Small, but with enough values to show a bend. The last of several axes keeps its length."""
+    sample = [*(min(length, 4) for length in shape[1:-1]), *shape[1:][-1:]]
+    return (max(_TRIAL_VALUES // math.prod(sample), 2), *sample)
 
 
 def is_standard_activation(module: nn.Module) -> bool:
@@ -55,18 +63,19 @@ def run_copy(module: nn.Module, /, *args: Any, **kwargs: Any) -> Any:
 def _copy(module: nn.Module) -> nn.Module:
     copy = object.__new__(type(module))
     state = vars(copy)
-    for name, value in vars(module).items():
-        if isinstance(value, dict) and name.endswith("_hooks"):
-            value = type(value)()
-        elif isinstance(value, dict | list | set):
-            value = value.copy()
-        state[name] = value
+    state.update((name, _copied_attribute(name, value)) for name, value in vars(module).items())
     for name, parameter in module._parameters.items():
         if parameter is not None and parameter.is_inference():  # autograd refuses those
             state["_parameters"][name] = parameter.clone()
     state["_buffers"] = {name: b if b is None else b.clone() for name, b in module._buffers.items()}
     state["_modules"] = {name: m if m is None else _copy(m) for name, m in module._modules.items()}
     return copy
+
+
+def _copied_attribute(name: str, value: Any) -> Any:
+    if isinstance(value, dict) and name.endswith("_hooks"):
+        return type(value)()
+    return value.copy() if isinstance(value, dict | list | set) else value
 
 
 def is_standard(module: nn.Module) -> bool:
@@ -83,7 +92,7 @@ def _has_layers(module: nn.Module) -> bool:
     return any(p.ndim > 1 and sorted(p.shape)[-2] > _WIDEST_COEFFICIENTS for p in module.parameters())
 
 
-def _probed(module: nn.Module, call: Call, like: Tensor) -> Kind:
+def _probed(module: nn.Module, call: Call, shape: Sequence[int]) -> Kind:
     """Elementwise functions commute with mixing two inputs by a mask, and linear ones with averaging them."""
 
     def apply(x: Tensor) -> Any:
@@ -92,8 +101,8 @@ def _probed(module: nn.Module, call: Call, like: Tensor) -> Kind:
             return run_copy(module, *swapped.args, **swapped.kwargs)
 
     with unobserved(), torch.no_grad():
-        shape = like.shape if like.numel() > 1 else (64, *like.shape[1:])
-        noise = torch.randn(3, *shape, generator=torch.Generator().manual_seed(0), device="cpu").to(like)
+        noise = torch.randn(3, *shape, generator=torch.Generator().manual_seed(0), device="cpu")
+        noise = noise.to(call.tensors[0])
         narrow, wide, mask = noise[0], 8 * noise[1], noise[2] > 0
         at_narrow = apply(narrow)
         if not isinstance(at_narrow, Tensor) or not at_narrow.is_floating_point():

@@ -10,6 +10,7 @@ from torch import Tensor
 from torch.autograd.graph import saved_tensors_hooks
 from torch.utils._python_dispatch import _disable_current_modes
 
+_PIECE = 1 << 18  # values
 _APPLY = torch.autograd.Function.apply.__code__
 _CALL_MODULE = torch.nn.Module._call_impl.__code__
 
@@ -39,20 +40,34 @@ def unobserved() -> Iterator[None]:
             yield
 
 
-def measure(function: Callable[[Tensor], Tensor], x: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+def measure(
+    function: Callable[[Tensor], Tensor], x: Tensor, in_pieces: bool = False
+) -> tuple[Tensor, Tensor, Tensor | None]:
     """A copy of x, an elementwise function's outputs, and its slopes if autograd has any.
 
     Call it before the model does: then x is not yet overwritten, and a random function draws alike.
-    The function must not write to its argument.
+
+    Args:
+        function: it must not write to its argument.
+        x: the inputs.
+        in_pieces: run a few samples at a time, which keeps a formula's intermediate values in the cache.
     """
     with unobserved(), torch.enable_grad(), same_random_state(x.device):
         inputs = torch.cat(x.detach().unbind()) if x.is_nested else x.detach().clone()
-        outputs = function(inputs.requires_grad_())
-        try:
-            (slopes,) = torch.autograd.grad(outputs, inputs, torch.ones_like(outputs))
-        except RuntimeError:  # it is detached, or has no backward
-            slopes = None
-    return inputs.detach(), outputs.detach(), slopes
+        pieces = inputs.numel() // _PIECE
+        if not (in_pieces and pieces > 1 and x.is_cpu):
+            return inputs, *_with_slopes(function, inputs)
+        outputs, slopes = zip(*(_with_slopes(function, piece) for piece in inputs.chunk(pieces)))
+        return inputs, torch.cat(outputs), None if slopes[0] is None else torch.cat(slopes)
+
+
+def _with_slopes(function: Callable[[Tensor], Tensor], x: Tensor) -> tuple[Tensor, Tensor | None]:
+    x = x.detach().requires_grad_()
+    y = function(x)
+    try:
+        return y.detach(), torch.autograd.grad(y, x, torch.ones_like(y))[0]
+    except RuntimeError:  # it is detached, or has no backward
+        return y.detach(), None
 
 
 def enclosing_custom_function() -> str | None:

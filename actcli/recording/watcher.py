@@ -170,7 +170,10 @@ class Watcher(TorchFunctionMode):
         if is_standard_activation(module) and not isinstance(module, nn.PReLU):
             call = call._replace(may_overwrite=getattr(module, "inplace", False))
         else:
-            call = call._replace(function=partial(run_copy, module), may_overwrite=True)
+            is_fixed = not (module.training or [*module.parameters(), *module.buffers()])
+            call = call._replace(
+                function=partial(run_copy, module), may_overwrite=True, splits_by_sample=is_fixed
+            )
         name = self._numbered(self._names[id(module)] or function)
         return call, self._finder.before_module(call, name, function)
 

@@ -298,3 +298,13 @@ def test_a_model_that_was_made_in_inference_mode():
     with torch.inference_mode():
         found = layers(nn.Sequential(nn.Linear(6, 4), nn.PReLU()))
     assert found.trace.tolist() == ["1"] and not found.notes
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (5, 400, 300)])
+def test_a_module_of_ones_own_on_very_few_or_many_values(shape):
+    class Squared(nn.Module):
+        def forward(self, x):
+            return x * (x > 0) * x
+
+    x = torch.rand(shape) - 0.3
+    assert_row(layers(Squared().eval(), [x]), 0, x, Squared())
