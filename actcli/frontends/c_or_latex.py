@@ -32,10 +32,10 @@ def is_c(text: str) -> bool:
 
 def uncommented(text: str) -> str:
     """Text that is all one comment, without the mark that starts each line."""
-    lines = [each.strip() for each in text.strip().splitlines()]
+    lines = [line.strip() for line in text.strip().splitlines()]
     mark = re.match(r"(#'?|//[/!]?|\*|--|>)(?= )", lines[0]) if lines else None
-    if mark and all(each.startswith(mark[0]) for each in lines):
-        return "\n".join(each.removeprefix(mark[0]) for each in lines)
+    if mark and all(line.startswith(mark[0]) for line in lines):
+        return "\n".join(line.removeprefix(mark[0]) for line in lines)
     return text
 
 

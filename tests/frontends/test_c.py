@@ -1,5 +1,6 @@
 import math
 import pickle
+from pathlib import Path
 
 import mpmath
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import actcli
 from actcli.frontends.c_or_latex import is_c
-from tests.conftest import write
+from tests.conftest import DATA, write
 
 KERNELS = """#include <math.h>
 #define EDGE 3.0f
@@ -21,6 +22,7 @@ static inline float fast_tanh(float v) {
 void apply(float *to, int count) { for (int i = 0; i < count; i++) to[i] = fast_tanh(to[i]); }
 float half_wrong(float x) { return 1 / 2 * x; }
 """
+INPUTS = DATA / "inputs"
 POINTS = [-3.5, -1, -0.25, 0, 0.5, 2.5, 7]
 
 
@@ -113,6 +115,33 @@ def sigmoid(x):
         ("float y = X * 2.f; y++;", lambda x: 2 * x + 1),
         ("y = 1.f; if (x > 0) { y = x; float t = 2; t += y; }", lambda x: x if x > 0 else 1),
         ("float f(int x = 3, float v = 0) { return x / 2 + v; }", lambda x: 1 + x),
+        (
+            "#define N 4\nstatic const double c[N] = {1, 2, 3};"
+            + body("float p = c[N - 1]; for (int i = N - 2; i >= 0; --i) p = fmaf(p, x, c[i]); return p;"),
+            lambda x: 1 + 2 * x + 3 * x * x,
+        ),
+        (
+            "static float c[] = {1, 2};"
+            + body(
+                "float p = 0; for (size_t i = 0; i < sizeof(c)/sizeof(c[0]); i++) p = p*x + c[i]; return p;"
+            ),
+            lambda x: x + 2,
+        ),
+        (
+            "struct P { static constexpr int c[2] = {7, 2};"
+            "float f(float x) { float p = c[0] / c[1]; for (const auto& k : c) p = p*x + k; return p; } };",
+            lambda x: (3 * x + 7) * x + 2,
+        ),
+        (
+            body("float t[] = {0, 1}; int i; for (i = 0; i < 2; i++) if (x < t[i]) return i; return i;"),
+            lambda x: 0 if x < 0 else 1 if x < 1 else 2,
+        ),
+        (body("int n = 3; float p = 1; while (n--) p *= x; return p + n;"), lambda x: x**3 - 1),
+        ("float y = 1; for (int i = 0; i < 2; i++) y = y*x + 1;", lambda x: (x + 1) * x + 1),
+        (
+            body("float y = 5; if (x < 0) y = 1; else if (x < 1) return 2; else if (x < 3) y = 3; return y;"),
+            lambda x: 1 if x < 0 else 2 if x < 1 else 3 if x < 3 else 5,
+        ),
     ],
 )
 def test_code_means_what_it_means_in_c(code, meaning):
@@ -153,6 +182,72 @@ def test_abs_and_exp_follow_the_language_of_the_file():
     assert [actcli.function(write(name, guarded))([0])[0] for name in ("b.c", "b.cpp")] == [0, 1]
     with pytest.raises(actcli.Error, match="fabsf"):
         actcli.function(code)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "is_read"),
+    [
+        ("#include <iostream>", "", False),
+        ("#include <cstdlib>", "", False),
+        ('#include "unseen.h"', "", False),
+        ("#include <cmath>", "int main() { using namespace std; }", False),
+        ("#include <cmath>\nvoid g() { using std::abs; }", "", False),
+        ("#include <cmath>\nusing namespace std;", "", True),
+        ("#include <cmath>\nusing std::abs;", "", True),
+        ("#include <cmath>\n#include <stdlib.h>", "", True),
+        ("#include <math.h>", "", True),
+    ],
+)
+def test_abs_is_read_only_where_cpp_surely_takes_a_float(run, before, after, is_read):
+    outcome = run("eval", write("a.cpp", f"{before}\n{body('return abs(x);')}{after}"), "--x", -0.5)
+    assert outcome.column("f") == [0.5] if is_read else outcome.is_refusal("std::abs", "--run")
+
+
+def test_softsign_with_the_integer_abs_is_not_proved(run):
+    assert run("check-monotonic", INPUTS / "softsign.cpp").is_refusal("abs cuts a float")
+
+
+@pytest.mark.parametrize("name", ["horner", "table"])
+def test_coefficients_in_an_array(name):
+    expected = [0.1333 * x**5 - 0.3333 * x**3 + x for x in POINTS]
+    assert actcli.function(f"{INPUTS}/kernels.c:{name}")(POINTS) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_header_beside_the_file_is_read():
+    function = actcli.function(str(INPUTS / "configured.c"))
+    assert (function(-1), function.notes) == (-0.1, ())
+    assert function.definition.sources == (str(INPUTS / "configured.c"), str(INPUTS / "config.h"))
+
+
+def test_headers_include_others_and_lend_their_functions(run):
+    Path("lib").mkdir()
+    write(
+        "lib/a.h", '#pragma once\n#include "b.h"\nfloat twice(float v) { return K*v; } float no(float v) {}'
+    )
+    write("lib/b.h", '#ifndef B_H\n#define B_H\n#include "a.h"\nconst float K = 2;\n#endif')
+    write("k.c", '#include "lib/a.h"\n#include "lib/b.h"\n' + body("return twice(x) + 1;"))
+    outcome = run("eval", "k.c", "k.c:twice", "--x", 3)
+    assert (outcome.column("f"), outcome.column("twice"), outcome.err) == ([7], [6], "")
+    assert run("eval", write("self.c", '#include "self.c"\n'), "--x", 3).is_refusal("include guard")
+
+
+def test_an_if_that_a_missing_header_may_decide_is_refused(run):
+    write("k.c", (INPUTS / "configured.c").read_text())
+    assert run("eval", "k.c", "--x", -1).is_refusal("'USE_LEAKY'", "'config.h' was not found")
+
+
+@pytest.mark.parametrize(
+    ("expression", "calls"),
+    [
+        ("sqrtf(x) + fmaf(x, x, 1) + fabsf(x) + fminf(x, 1) + copysignf(1, x) + floorf(x) + (int)x", ()),
+        ("roundf(x) + ldexpf(x, 2) + fmodf(x, 2) + __fdiv_rn(1, x) + __frsqrt_rn(x) + __saturatef(x)", ()),
+        ("tanhf(x) + std::erf(x) + pow(x, 3) + tanhf(2*x)", ("tanhf", "std::erf", "pow")),
+        ("__fdividef(1, __expf(x)) + rsqrtf(x) + hypotf(x, 1)", ("__expf", "__fdividef", "rsqrtf", "hypotf")),
+        ("hsqrt(__hadd(x, hrcp(x)))", ("hrcp", "hsqrt")),
+    ],
+)
+def test_calls_whose_rounding_is_a_librarys_are_listed(expression, calls):
+    assert actcli.function(body(f"return {expression};")).definition.origin.library_calls == calls
 
 
 def test_a_template_takes_the_format_and_a_float_literal_widens_it():

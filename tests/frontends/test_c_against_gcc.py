@@ -26,6 +26,9 @@ WRITTEN = [
     "float n = sqrtf(x); return (n < 1) + 2 * (n >= 1) + 4 * (n != n) + 8 * !n + fmaxf(n, -16);",
     "int k = (int)fminf(fmaxf(x, -99), 99); return k / 4 + k % 3 * 100 + abs(k) + 16777217 * (x > 1);",
     "return fmodf(x, 0.75f) + ldexpf(x, -3) + rintf(x);",
+    "const float c[4] = {.1, -1./3, 1}; float p = 0; for (int i = 0; i < 4; i++) p = p*x + c[i]; return p;",
+    "const double c[] = {0.1, 0.7f}; for (unsigned i = 0; i < 2; i++) if (x < c[i]) x *= c[1 - i]; return x;",
+    "return x * sqrtf(2) + sqrt(3.f) * x;",
     "return exp(x / 64) - 1 + tanh(x);",  # in double, so that the library's last bit does not show
 ]
 

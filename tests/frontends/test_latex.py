@@ -1,3 +1,4 @@
+import math
 import pickle
 
 import mpmath
@@ -126,6 +127,33 @@ def test_the_left_side_is_the_label_and_picks_from_a_file(run):
     assert run("eval", "both.tex", "--x", 0).is_refusal("thrice", "FILE:NAME")
 
 
+@pytest.mark.parametrize(
+    ("text", "scale", "is_log"),
+    [
+        (r"\sigma(\vec{z})_i = \frac{e^{z_i}}{\sum_{j=1}^{K}e^{z_j}}", 1, False),
+        (r"\text{Softmax}(x_{i}) = \frac{\exp(x_i)}{\sum_j \exp(x_j)}", 1, False),
+        (r"q_i = \frac{\exp(z_i/T)}{\sum\limits_{k=0}^{n-1} \exp(z_k/T)}, \quad T = 2", 0.5, False),
+        (r"\sigma(\mathbf{z})_{i} = e^{-3 z_i} / \sum_je^{-3 z_j} \text{ for } i = 1, \dots, K", -3, False),
+        (r"p_k = \frac{e^{\frac{a_k}{\tau}}}{\sum_{i=1}^N e^{\frac{a_i}{\tau}}}, \tau = 4", 0.25, False),
+        (r"\frac{e^x}{\sum e^x}", 1, False),
+        (r"\text{LogSoftmax}(x_{i}) = \log\left(\frac{\exp(x_i) }{ \sum_j \exp(x_j)} \right)", 1, True),
+        (r"y_i = \ln\frac{e^{x_i}}{\sum_j e^{x_j}} = x_i - \log\sum_{j} e^{x_j}", 1, True),
+        (r"z_i/2 - \log\left(\sum_{j=1}^K \exp(z_j/2)\right)", 0.5, True),
+    ],
+)
+def test_a_softmax_that_is_written_out(text, scale, is_log):
+    shares = [exp(scale * x) / sum(exp(scale * other) for other in POINTS) for x in POINTS]
+    expected = [float(log(share) if is_log else share) for share in shares]
+    assert actcli.function(text)(POINTS) == pytest.approx(expected, rel=1e-12)
+
+
+def test_a_softmax_takes_its_temperature_and_rounds_as_it_is_written(run):
+    text = r"p_i = \frac{e^{z_i/T}}{\sum_j e^{z_j/T}}"
+    outcome = run("eval", text, "--x", "90,2,-2", "--set", "T=1,2", "--dtype", "float32")
+    assert outcome.column("p_i[T=1]") == pytest.approx([math.nan, 0, 0], nan_ok=True, abs=0)
+    assert outcome.column("p_i[T=2]") == pytest.approx([1, float(exp(-44)), float(exp(-46))], rel=1e-6, abs=0)
+
+
 def test_cases_that_cover_the_line_are_proved():
     assert actcli.check_monotonic(cases(r"x & x \ge 0", r"e^x - 1 & x < 0")).verdict == "increasing"
 
@@ -171,6 +199,21 @@ def test_cases_that_cover_the_line_are_proved():
         (r"f(x) = 2\,\text{ELU}(x), \alpha = 3", "'alpha' has a value, but"),
         (r"\sigma(x - 1) + \sigma", "both a function and a parameter"),
         (r"\sum_j e^{x_j}", "a sum"),
+        *(
+            (rf"\frac{{e^{{x_i}}}}{{{below}}}", "a sum")
+            for below in (
+                r"\sum_{j=1}^{i} e^{x_j}",
+                r"\sum_{j \ne i} e^{x_j}",
+                r"\sum_{j=2}^K e^{x_j}",
+                r"\sum_{j=1}^{K-1} e^{x_j}",
+                r"\sum_{j=1}^3 e^{x_j}",
+                r"\sum_j e^{x_i}",
+                r"\sum_j e^{2x_j}",
+                r"1 + \sum_j e^{x_j}",
+            )
+        ),
+        (r"\frac{e^{jx_i}}{\sum_j e^{jx_j}}", "a sum"),
+        (r"\frac{e^{w_j x_i}}{\sum_j e^{w_j x_j}}", "a sum"),
         (r"\int_0^x t", "an integral"),
         (r"\max(0,01x; x)", "decimal point"),
         (r"\hat{x + 1}", "the command .hat"),

@@ -21,10 +21,9 @@ class Dialect:
     def __init__(self, suffix: str, tokens: Sequence[Token] = (), headers: Set[str] = frozenset()) -> None:
         words = spaced_text(list(tokens))
         self.is_c = suffix == ".c"
-        self.is_cuda = not self.is_c and (
-            suffix in (".cu", ".cuh", ".cl", ".metal") or bool(_CUDA.search(words))
-        )
-        is_cpp = not self.is_c and (suffix not in ("", ".h") or bool(_CPP.search(words)))
+        is_for_gpu = suffix in (".cu", ".cuh", ".cl", ".metal") or bool(_CUDA.search(words))
+        is_cpp = suffix not in ("", ".c", ".h") or (not self.is_c and bool(_CPP.search(words)))
+        self.is_cuda = is_for_gpu and not self.is_c
         # g++ keeps the overloads inside std, unless a header of C's brings them out.
         only_in_std = "cmath" in headers and "math.h" not in headers
         self.overloads = self.is_cuda or "tgmath.h" in headers or (is_cpp and not only_in_std)
@@ -45,13 +44,15 @@ class Dialect:
         routine, type = found
         if len(given) != routine.arity:
             raise Error(f"{name} is given {len(given)} arguments, and takes {routine.arity}.", "")
-        if name == "abs" and type != INT and not (self.has_float_abs or sees_std):
-            type = self._integer_abs()
+        if name == "abs" and not sees_std:
+            type = self._type_of_abs(type)
         if not routine.is_exact:
             self.library_calls["::".join(path)] = None
         return routine.apply(*(convert(value, type) for value in given))
 
-    def _integer_abs(self) -> str:
+    def _type_of_abs(self, type: str) -> str:
+        if type == INT or self.has_float_abs:
+            return type
         if not self.is_c:
             cause = "abs cuts a float to an int in C, and with some of C++'s headers."
             raise Error(cause, "Write fabsf, fabs or std::abs.")

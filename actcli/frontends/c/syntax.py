@@ -116,7 +116,11 @@ class Syntax:
 def _is_element_read(name: Part) -> bool:
     element = name.parent
     user = element and element.parent
-    if not (element and user and element.type == "subscript_expression"):
+    if not (element and user):
+        return False
+    if user.type == "sizeof_expression" or (user.parent and user.parent.type == "sizeof_expression"):
+        return True
+    if element.type != "subscript_expression":
         return False
     is_copied = element in (user.child_by_field_name("right"), user.child_by_field_name("value"))
     is_reference = user.children[0].type == "reference_declarator"
@@ -150,12 +154,15 @@ def _without_qualifiers(tokens: list[Token]) -> list[Token]:
         if after == ":" and token.text in ("public", "private", "protected"):
             kept.pop()
             continue
-        is_macro = _MACRO.fullmatch(token.text) and (after in types or after in _SPECIFIERS)
-        if token.text in types or not (
-            is_macro or (_QUALIFIER.fullmatch(token.text) and _NAME.fullmatch(after))
-        ):
+        if token.text in types or not _is_qualifier(token.text, after, types):
             kept.append(token)
     return kept[::-1]
+
+
+def _is_qualifier(word: str, after: str, types: set[str]) -> bool:
+    if _MACRO.fullmatch(word) and (after in types or after in _SPECIFIERS):
+        return True
+    return bool(_QUALIFIER.fullmatch(word) and _NAME.fullmatch(after))
 
 
 def _spelt(words: list[str]) -> list[str]:
@@ -167,12 +174,16 @@ def _spelt(words: list[str]) -> list[str]:
         elif word == "<" and before not in ("template", "operator") and not _opens_template(words, at):
             spelt[at] = "<= "
     types = _type_names(words)
-    types -= {
-        word for before, word, after in zip(words, words[1:], words[2:]) if before in types and after in "=,)"
-    }
+    types -= _hidden(words, types)
     for start, end in _brackets(words):
         spelt[start] = _opening(words, start, end, types) or spelt[start]
     return spelt
+
+
+def _hidden(words: list[str], types: set[str]) -> set[str]:
+    """The types whose names a variable takes, as in `float half = 0.5f`."""
+    triples = zip(words, words[1:], words[2:])
+    return {word for before, word, after in triples if before in types and after in ("=", ",", ")")}
 
 
 def _brackets(words: list[str]) -> Iterator[tuple[int, int]]:

@@ -37,9 +37,15 @@ def summed_element(cursor: Cursor) -> str:
     limits += ["^", *cursor.argument()] if cursor.take("^") else []
     found = _WHOLE_RANGE.fullmatch(" ".join(limits))
     vector, _, own_index = cursor.scope.variable.partition("_")
-    if not found or found["end"] == own_index:
+    if not found or found["end"] == own_index or _uses_index(cursor, found["index"], vector):
         raise _refusal()
     return f"{vector}_{found['index']}" if own_index else vector
+
+
+def _uses_index(cursor: Cursor, index: str | None, vector: str) -> bool:
+    """Whether what is summed depends on the index other than through the vector's element."""
+    others = set(cursor.tokens[cursor.at :]) - {f"{vector}_{index}"}
+    return any(token.rpartition("_")[2] == index for token in others)
 
 
 def has_sum(tree: Node) -> bool:
