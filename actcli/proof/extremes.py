@@ -13,8 +13,6 @@ from actcli.proof.budget import Budget
 from actcli.proof.points import span
 from actcli.proof.survey import Survey
 
-BUDGET = 2.0  # for the verdict, and again for the four extremes together
-
 
 class Extreme(NamedTuple):
     """Without a proof it is a value that is reached, so the true extreme lies at it or beyond."""
@@ -36,17 +34,16 @@ def regions(tree: Node, partition: Survey) -> list[Region]:
     return found[:-1]
 
 
-def value_range(tree: Node, parts: list[Region]) -> tuple[Extreme, Extreme]:
-    """The infimum and the supremum. `parts` are the tree's `regions`."""
-    return _extreme(-1, tree, parts, with_points=True), _extreme(1, tree, parts, with_points=True)
+def value_range(tree: Node, parts: list[Region], seconds: float) -> tuple[Extreme, Extreme]:
+    """The infimum and the supremum, each within the budget. `parts` are the tree's `regions`."""
+    return _extremes(tree, parts, seconds, with_points=True)
 
 
-def slope_range(tree: Node, parts: list[Region]) -> tuple[Extreme, Extreme]:
+def slope_range(tree: Node, parts: list[Region], seconds: float) -> tuple[Extreme, Extreme]:
     """The infimum and the supremum of the slope. The convention at a kink is no slope.
 
     Lemma (Darboux): a derivative at a breakpoint lies within the range of the slopes beside it.
     """
-    whole = true_derivative(tree)
     slopes = [
         part._replace(tree=pruned(slope(tree), span(part.lo, part.hi)))
         if part.kind == "rough"
@@ -54,11 +51,14 @@ def slope_range(tree: Node, parts: list[Region]) -> tuple[Extreme, Extreme]:
         for part in parts
         if not part.is_point
     ]
-    return _extreme(-1, whole, slopes, with_points=False), _extreme(1, whole, slopes, with_points=False)
+    return _extremes(true_derivative(tree), slopes, seconds, with_points=False)
 
 
-def _extreme(sign: int, tree: Node, parts: list[Region], with_points: bool) -> Extreme:
-    search = Search(Budget(BUDGET / 4), at_breakpoint=lambda point: point if with_points else None)
-    bound = search.run(lambda: [part._replace(tree=sign * part.tree) for part in parts])
-    bound = audited(bound, sign * tree, -math.inf, math.inf)
-    return Extreme(sign * bound.value + 0.0 if bound.where else math.nan, bound.proved)
+def _extremes(tree: Node, parts: list[Region], seconds: float, with_points: bool) -> tuple[Extreme, Extreme]:
+    def extreme(sign: int) -> Extreme:
+        search = Search(Budget(seconds), at_breakpoint=lambda point: point if with_points else None)
+        bound = search.run(lambda: [part._replace(tree=sign * part.tree) for part in parts])
+        bound = audited(bound, sign * tree, -math.inf, math.inf)
+        return Extreme(sign * bound.value + 0.0 if bound.where else math.nan, bound.proved)
+
+    return extreme(-1), extreme(1)

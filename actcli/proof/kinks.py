@@ -21,7 +21,6 @@ from actcli.proof.periods import beyond_period
 from actcli.proof.points import Point, compare, span
 from actcli.proof.survey import _place as place_of
 
-_BUDGET = 0.5  # for looking inside the rough parts
 _ENOUGH = 12  # kinks, which is as many as a report shows
 _FEW_STEPS = 16
 _POINT_COST = 10  # in a budget's steps, for each node
@@ -35,12 +34,12 @@ class Kinks(NamedTuple):
     is_too_steep: bool  # beside one of them, the square of the slope is proved to have no integral
 
 
-def find_kinks(tree: Node, partition: list[Region]) -> Kinks:
-    """The kinks of a tree, given the `regions` of the whole line."""
+def find_kinks(tree: Node, partition: list[Region], seconds: float) -> Kinks:
+    """The kinks of a tree, given the `regions` of the whole line. The budget is for the rough ones."""
     search = _KinkSearch(tree)
     with suppress(OutOfBudget):
         search.take(partition)
-        search.budget.left = Budget(_BUDGET).left
+        search.budget.left = Budget(seconds).left
         while search.rough:
             nearest = min(search.rough, key=lambda part: max(part.lo.lo, -part.hi.hi))
             search.look_inside(nearest)

@@ -9,10 +9,12 @@ from actcli.formula.floats.evaluate import value_at_infinity
 from actcli.formula.rigorous.balls import working_precision
 from actcli.formula.text import to_text
 from actcli.frontends.functions import AnyFunction, Function, VectorFunction
-from actcli.proof.extremes import BUDGET, Extreme, regions, slope_range, value_range
-from actcli.proof.kinks import find_kinks
+from actcli.proof.extremes import Extreme, regions, slope_range, value_range
+from actcli.proof.kinks import Kinks, find_kinks
 from actcli.proof.verdict import prove
 from actcli.results.descriptions import Analysis, Description, Shape, Signal
+
+_BUDGET = 2.0
 
 
 def describe(function: AnyFunction) -> Description:
@@ -44,22 +46,34 @@ def _vector_definition(function: VectorFunction) -> tuple[str, dict[str, str]]:
 
 def _analysis(function: Function) -> Analysis:
     tree = function.exact_tree()
-    check, partition = prove(function.label, function.exact_typed(), -math.inf, math.inf, BUDGET)
+    analysis, kinks = prove_shape(function, _BUDGET)
+    if kinks is None:
+        return analysis
+    return analysis._replace(signal=signal_figures(tree, kinks), pytorch_gain=pytorch_gain(tree))
+
+
+def prove_shape(function: Function, seconds: float) -> tuple[Analysis, Kinks | None]:
+    """The analysis without its signal, and the kinks unless the function is undefined somewhere.
+
+    The verdict gets the whole budget. Each of the four extremes gets a quarter of it, as do the kinks.
+    """
+    tree = function.exact_tree()
+    check, partition = prove(function.label, function.exact_typed(), -math.inf, math.inf, seconds)
     slope, limits = to_text(derivative(tree)), (value_at_infinity(tree, -1), value_at_infinity(tree, 1))
     if check.verdict == "undefined":
-        return Analysis(check, slope, Shape(*limits), Signal(), ["kinks"])
+        return Analysis(check, slope, Shape(*limits), Signal(), ["kinks"]), None
     with working_precision():
         parts = regions(tree, partition)
-        values, slopes = value_range(tree, parts), slope_range(tree, parts)
-        kinks = find_kinks(tree, parts)
+        values, slopes = value_range(tree, parts, seconds / 4), slope_range(tree, parts, seconds / 4)
+        kinks = find_kinks(tree, parts, seconds / 4)
     lipschitz = _lipschitz(*slopes, False if check.jumps else kinks.is_continuous)
     figures = dict(zip(("min", "max", "min_slope", "max_slope", "lipschitz"), (*values, *slopes, lipschitz)))
     unproved = [name for name, figure in figures.items() if not figure.proved]
     if not kinks.are_all:
         unproved.append("kinks")
-    shape = Shape(*limits, *(figure.value for figure in figures.values()), kinks=tuple(kinks.places))
-    signal = signal_figures(tree, kinks)
-    return Analysis(check, slope, shape, signal, unproved, pytorch_gain(tree))
+    least, greatest, least_slope, greatest_slope, steepest = (figure.value for figure in figures.values())
+    shape = Shape(*limits, least, greatest, least_slope, greatest_slope, steepest, tuple(kinks.places))
+    return Analysis(check, slope, shape, Signal(), unproved), kinks
 
 
 def _lipschitz(least: Extreme, greatest: Extreme, is_continuous: bool | None) -> Extreme:
