@@ -6,18 +6,31 @@ from actcli.wording import Text
 
 
 class Error(ValueError):
-    """Bad input. The `cause` says where it is and what is wrong, and the `mend` what to do about it."""
+    """Bad input.
 
-    def __init__(self, cause: str, mend: str) -> None:
-        self.cause, self.mend = Text(cause), Text(mend)
+    >>> import actcli
+    >>> try:
+    ...     actcli.function("gelo")
+    ... except actcli.Error as error:
+    ...     print(error.mend)
+    Did you mean 'gelu'?
+
+    Attributes:
+        cause: where it is and what is wrong.
+        mend: what to do about it.
+        details: lines from another program, such as a compiler's message. Usually empty.
+    """
+
+    def __init__(self, cause: str, mend: str, details: str = "") -> None:
+        self.cause, self.mend, self.details = Text(cause), Text(mend), details
         self.message = Text(f"{self.cause.marked} {self.mend.marked}".strip())
         super().__init__(self.cause, self.mend)
 
     def __str__(self) -> str:
-        return str(self.message)
+        return f"{self.message}\n{self.details}" if self.details else str(self.message)
 
     def within(self, place: str) -> "Error":
-        return Error(f"{place}: {self.cause.marked}", self.mend)
+        return Error(f"{place}: {self.cause.marked}", self.mend, self.details)
 
 
 def excerpt(text: object, length: int = 60) -> str:

@@ -1,16 +1,18 @@
 """What are its values?"""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import Unpack
+from typing import Any
 
 from actcli.api.gating import gated, with_factors
-from actcli.api.options import AnyOptions, GridOptions, is_given, known
-from actcli.api.request import Request, read_request
+from actcli.api.options import AnyOptions, Number, is_given
+from actcli.api.question import question
+from actcli.api.request import Request, read_request, shared_options
 from actcli.api.results import Columns
+from actcli.api.running import Running, why_only_a_model, why_slopes_are_unseen
 from actcli.api.subjects import Subject, sort_subjects
 from actcli.compute.grids import AllValues
+from actcli.compute.kernel_values import EvaluatorWithKernels
 from actcli.compute.listing import listing
 from actcli.compute.values import Evaluator
 from actcli.data import Trace
@@ -19,39 +21,92 @@ from actcli.render.text import counted
 from actcli.wording import option
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Values(Columns):
-    """With what a format needs that keeps each trace's shape."""
-
-    shapes: dict[str, tuple[int, ...]] = field(repr=False)  # by trace
-    outputs: int = field(repr=False)  # how many of the last columns hold results
-
-
+@question
 def evaluate(
-    *subjects: Subject, times: str | None = None, all_values: bool = False, **options: Unpack[GridOptions]
-) -> Values:
-    """Values and derivatives, right to 12 digits: a row for each input."""
-    given = known(options, GridOptions)
-    request = read_request(subjects, with_factors(given, times))
+    *subjects: Subject,
+    x: Any = None,
+    range: Sequence[Number] | None = None,
+    points: int | None = None,
+    derivative: int = 0,
+    set: Mapping[str, Number | Sequence[Number]] | None = None,
+    dtype: str | None = None,
+    inner_dtype: str | None = None,
+    exact: bool = False,
+    run: bool = False,
+    call: str | None = None,
+    times: str | None = None,
+    all_values: bool = False,
+    trace: str | Sequence[str] = (),
+    x_column: str | int | None = None,
+    header: bool | None = None,
+    bits: str | None = None,
+) -> Columns:
+    """Values and derivatives, right to 12 digits: a row for each input.
+
+    >>> import actcli
+    >>> actcli.evaluate("relu", "gelu", x=[-1, 1]).gelu
+    array([-0.15865525,  0.84134475])
+
+    Args:
+        subjects: functions, files and arrays. With data alone, the table is that data.
+        x: the inputs, in place of the data's.
+        range: with `points`, evenly spaced inputs. With no inputs at all, 101 from -5 to 5.
+        derivative: add the first (1), or the first two (2) derivatives.
+        set: a value for each parameter, or several to sweep.
+        dtype: round the input and every step to this format, such as "bfloat16".
+        inner_dtype: round the steps to this format, and only the input and the result to `dtype`.
+        exact: round the true result once, to `dtype` or to float64.
+        run: compile or import the code that is named, and call it.
+        call: with `run`, a statement of C that fills y from x, each of length n.
+        times: a pattern for the traces that multiply the outputs, as in a gated unit.
+        all_values: take every finite value of `dtype` as the inputs.
+        trace: use only the traces that match these patterns.
+        x_column: the column or array that is the input.
+        header: whether a table's first row holds names. By default that is inferred.
+        bits: read hexadecimal cells and unsigned integers as bit patterns of this format.
+    """
+    given = shared_options(locals())
+    request = read_request(subjects, with_factors(given, times), running=Running(run, call))
     request, traces = gated(request, traces_to_evaluate(request, given, all_values), given, times)
-    evaluator = Evaluator(request.functions, request.document.derivative, request.precision)
+    evaluator = _evaluator(request)
     data_columns = 1 if traces[0].outputs is None else 2
-    found = Values(
+    found = Columns(
         listing(traces, evaluator),
         partial(missing_values, evaluator),
         shapes={trace.name: trace.shape for trace in traces},
-        outputs=len(request.functions) * (evaluator.order + 1) if request.functions else data_columns,
+        outputs=len(evaluator.labels) * (evaluator.order + 1) or data_columns,
     )
-    found = found.told(request.notes, request.document.paths)
-    if sort_subjects(subjects).data:
-        found.to_dict()  # now, since nothing would show that the caller had changed an array later
+    found = found.told([*request.notes, *_doubts(request)], request.document.paths)
+    if sort_subjects(subjects).data or (run and any(map(callable, subjects))):
+        found.to_dict()  # now, since the caller may change an array or a layer later
     return found
+
+
+def _evaluator(request: Request) -> Evaluator:
+    order = request.document.derivative
+    if not request.kernels:
+        return Evaluator(request.functions, order, request.precision)
+    if order:
+        raise Error(
+            f"code that is run gives values alone, with no {option('derivative', order)}.",
+            "Use check-gradient for what autograd gives.",
+        )
+    return EvaluatorWithKernels(request.functions, request.kernels, request.precision)
+
+
+def _doubts(request: Request) -> Iterator[str]:
+    """Where the code that runs may give other numbers."""
+    for function in request.functions:
+        if doubt := why_only_a_model(function.origin, request.precision.dtype):
+            yield f"{function.label}: {doubt}"
+        if request.document.derivative and (doubt := why_slopes_are_unseen(function.origin)):
+            yield f"{function.label}: {doubt}"
 
 
 def traces_to_evaluate(request: Request, options: AnyOptions, all_values: bool) -> Sequence[Trace]:
     request.need_something()
     chosen = [name for name in ("x", "range", "points") if is_given(options.get(name))]
-    if not request.functions:
+    if not request.functions and not request.kernels:
         if chosen or all_values:
             raise Error(
                 f"{option([*chosen, 'all_values'][0])} gives inputs to functions.",

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from actcli.api.halves import gated_values
 from actcli.api.options import Number, as_text, whole
 from actcli.api.precision import read_precision
 from actcli.compute.values import Evaluator
@@ -19,7 +20,12 @@ from actcli.parallel import in_order
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Function:
-    """Made by `actcli.function`."""
+    """A function that has been read, to call on arrays or to ask questions about. `function` makes one.
+
+    >>> import actcli
+    >>> actcli.function("relu")([-1, 2], derivative=1)
+    array([0., 1.])
+    """
 
     definition: AnyFunction
     _evaluators: dict[tuple, Evaluator] = field(default_factory=dict, init=False)
@@ -34,7 +40,13 @@ class Function:
         inner_dtype: str | None = None,
         exact: bool = False,
     ) -> np.ndarray:
-        """The values, or one derivative, in float64 and the shape of x. Outside the domain they are NaN."""
+        """The values, or one derivative, in float64 and the shape of x. Outside the domain they are NaN.
+
+        Args:
+            x: a number, a list, an array or a tensor.
+            derivative: 0, 1 or 2.
+            dtype: with `inner_dtype` and `exact`, how to round, as in `evaluate`.
+        """
         key = derivative, dtype, inner_dtype, exact
         try:
             evaluator = self._evaluators[key]
@@ -48,8 +60,6 @@ class Function:
         if isinstance(self.definition, VectorFunction):
             self.definition.check_shape(array.shape)
             if self.definition.kind.gate:
-                from actcli.api.gating import gated_values
-
                 return gated_values(self.definition, _float64(array), evaluator.order, evaluator.precision)
         return _last_output(evaluator, array)[()]
 
@@ -70,7 +80,7 @@ class Function:
         """The same label, and the same steps."""
         if not (isinstance(other, Function) and other.label == self.label):
             return False
-        own, theirs = (getattr(each.definition, "typed", each.definition) for each in (self, other))
+        own, theirs = (getattr(side.definition, "typed", side.definition) for side in (self, other))
         return own == theirs
 
     def __hash__(self) -> int:
@@ -103,7 +113,17 @@ def _last_output(evaluator: Evaluator, x: np.ndarray) -> np.ndarray:
 def function(
     written: str | Callable[..., Any], /, *, set: Mapping[str, Number] | None = None, **parameters: Number
 ) -> Function:
-    """Whatever the command line takes as a FUNCTION, or a Python function, which is read and not run."""
+    """Read a function once, to use it many times.
+
+    >>> import actcli
+    >>> swish = actcli.function("x*sigmoid(beta*x)", beta=2)
+    >>> float(swish(0, derivative=1))
+    0.5
+
+    Args:
+        written: whatever the command line takes as a FUNCTION, or a Python function or layer.
+        set: the values of parameters. They can also be given as keywords.
+    """
     if isinstance(written, Function):
         if set or parameters:
             raise Error(
@@ -111,5 +131,10 @@ def function(
             )
         return written
     values = {name: [as_text(value)] for name, value in {**(set or {}), **parameters}.items()}
-    ((found,),) = bind([[written if isinstance(written, str) else from_callable(written)]], values, {})
-    return Function(found)
+    (found,) = bind([[written if isinstance(written, str) else from_callable(written)]], values, {})
+    if len(found) > 1:
+        raise Error(
+            f"its {len(found)} channels are different functions.",
+            "Give it to a question such as check_monotonic, which answers for each channel.",
+        )
+    return Function(found[0])

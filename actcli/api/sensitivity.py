@@ -4,6 +4,7 @@ import os
 from typing import Unpack
 
 from actcli.api.options import NEAR_ZERO, FileAndViewOptions, bounded, ignored, known
+from actcli.api.question import question
 from actcli.api.request import read_document, read_sweep
 from actcli.api.results import Columns
 from actcli.api.subjects import Subject, Subjects
@@ -14,9 +15,11 @@ from actcli.compute.sensitivity.samples import choose_samples
 from actcli.compute.sensitivity.terms import terms_of
 from actcli.errors import Error
 from actcli.frontends.functions import bind
+from actcli.render.briefs import SENSITIVITY
 from actcli.results.tables import Table
 
 
+@question
 def sensitivity(
     network: str | os.PathLike[str],
     samples: Subject = None,
@@ -53,10 +56,10 @@ def sensitivity(
         table = Table(list(terms.per_unit), [list(terms.per_unit.values()).copy], sum(model.widths))
     else:
         notes += ignored({"near_zero": near_zero != NEAR_ZERO}, ["near_zero"], "the rows are not units")
-    return Columns(table).told(notes, [*document.paths, *data.paths], drawing)
+    return Columns(table, brief=SENSITIVITY).told(notes, [*document.paths, *data.paths], drawing)
 
 
 def _as_data(source: Subject) -> Subjects:
     if isinstance(source, str | os.PathLike):
-        return Subjects([], [], [os.fspath(source)], [], [])
-    return Subjects([], [], [], [source], [])
+        return Subjects(paths=[os.fspath(source)])
+    return Subjects(data=[source])

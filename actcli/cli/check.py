@@ -4,7 +4,7 @@ import click
 
 import actcli
 from actcli.api.options import Expectation, InputAndViewOptions
-from actcli.cli import options
+from actcli.cli import options, running
 from actcli.cli.command import Command, Status
 
 
@@ -32,6 +32,8 @@ from actcli.cli.command import Command, Status
     metavar="NAME",
     help="Find the values of this parameter for which it never falls, or meets --expect.",
 )
+@running.run
+@running.call
 @options.inputs
 @options.precision
 @options.more(
@@ -51,6 +53,8 @@ def check_monotonic(
     solve: str | None,
     tolerance: float,
     budget: float,
+    run: bool,
+    call: str | None,
     path: str | None,
     chosen_format: str | None,
     **shared: Unpack[InputAndViewOptions],
@@ -72,6 +76,8 @@ def check_monotonic(
         expect=expect,
         tolerance=tolerance,
         budget=budget,
+        run=run,
+        call=call,
         figure=bool(output.figure_kind),
         **shared,
     )

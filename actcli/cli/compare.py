@@ -4,7 +4,7 @@ import click
 
 import actcli
 from actcli.api.options import GridAndViewOptions
-from actcli.cli import options
+from actcli.cli import options, running
 from actcli.cli.command import Command, Status
 
 
@@ -14,6 +14,7 @@ from actcli.cli.command import Command, Status
     epilog="""
     actcli compare gelu_tanh quick_gelu --against gelu
     actcli compare 'x/(1+exp(-x))' --against silu --dtype float16 -o error.png
+    actcli compare kernel.c:fast_tanh --against tanh --run --max-ulp 3
     actcli compare kernel.npz --against gelu --dtype float32 --max-ulp 2
     """,
 )
@@ -32,6 +33,8 @@ from actcli.cli.command import Command, Status
     metavar="N",
     help="Exit with 1 if an error is above so many units in the last place.",
 )
+@running.run
+@running.call
 @options.inputs
 @options.points
 @options.derivative
@@ -46,6 +49,8 @@ def compare(
     tolerance: float | None,
     max_ulp: float | None,
     budget: float,
+    run: bool,
+    call: str | None,
     path: str | None,
     chosen_format: str | None,
     **shared: Unpack[GridAndViewOptions],
@@ -63,9 +68,15 @@ def compare(
     from actcli.cli.output import FIGURES, TABLES, Output
 
     output = Output(path, chosen_format, TABLES | FIGURES, subjects)
-    check_limits(tolerance, max_ulp, has_dtype=bool(shared.get("dtype")))
+    check_limits(tolerance, max_ulp, has_dtype=run or bool(shared.get("dtype")))
     found = actcli.compare(
-        *subjects, against=against, budget=budget, figure=bool(output.figure_kind), **shared
+        *subjects,
+        against=against,
+        budget=budget,
+        run=run,
+        call=call,
+        figure=bool(output.figure_kind),
+        **shared,
     )
     output.write(found)
     shortfalls = [shortfall for each in found for shortfall in each.shortfalls(tolerance, max_ulp)]

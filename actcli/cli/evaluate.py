@@ -5,7 +5,7 @@ import click
 
 import actcli
 from actcli.api.options import SATURATION, GridAndViewOptions, GridOptions, RangeOptions, ignored, only_for
-from actcli.cli import options
+from actcli.cli import options, running
 from actcli.cli.command import Command
 from actcli.errors import Error
 
@@ -36,6 +36,8 @@ from actcli.errors import Error
     metavar="V,V,...",
     help="List every input with these outputs.",
 )
+@running.run
+@running.call
 @options.points
 @options.derivative
 @options.precision
@@ -58,6 +60,8 @@ def evaluate(
     unit_axis: int | None,
     times: str | None,
     all_values: bool,
+    run: bool,
+    call: str | None,
     saturation: float,
     path: str | None,
     chosen_format: str | None,
@@ -78,8 +82,10 @@ def evaluate(
     of_summaries = {"unit_axis": unit_axis, "saturation": None if saturation == SATURATION else saturation}
     given = {**shared, **modes, **of_summaries, "times": times, "all_values": all_values}
     if y is None and not any(modes.values()):
-        _list_values(subjects, given, path, chosen_format)
+        _list_values(subjects, given | {"run": run, "call": call}, path, chosen_format)
         return
+    if run or call is not None:
+        raise Error("--run gives values alone, with no summary or inverse.", "Remove one of them.")
     if chosen_format == "plotly":
         raise Error("--format plotly writes values, not a summary or inputs.", "Use csv, json or table.")
     output = Output(path, chosen_format, TABLES | FIGURES if per_layer else TABLES, subjects)
@@ -105,7 +111,9 @@ def _list_values(
     from actcli.cli.output import TABLES, VALUES, Output
 
     output = Output(path, chosen_format, TABLES | VALUES, subjects)
-    used = {name: given[name] for name in (*GridOptions.__annotations__, "times", "all_values")}
+    used = {
+        name: given[name] for name in (*GridOptions.__annotations__, "times", "all_values", "run", "call")
+    }
     values = actcli.evaluate(*subjects, **used)
     notes = ignored(given, [name for name in given if name not in used], "the values are only listed")
-    output.write_values(values.told(notes, values.sources))
+    output.write(values.told(notes, values.sources))

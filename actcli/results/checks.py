@@ -8,7 +8,7 @@ Verdict = Literal[
     "increasing", "non-decreasing", "constant", "non-increasing", "decreasing",
     "non-monotonic", "undefined", "unknown",
 ]  # fmt: skip
-Basis = Literal["proof", "exhaustive", "samples"]
+Basis = Literal["proof", "exhaustive", "samples", "model"]
 DIRECTIONS = {1: "up", -1: "down", 0: "flat", None: "unknown"}
 
 

@@ -1,5 +1,6 @@
 import json
 import math
+import sys
 
 import numpy as np
 import pytest
@@ -18,11 +19,12 @@ from tests.conftest import ROOT
         (lambda: actcli.describe("elu", set={"alpha": 2}), "describe elu --set alpha=2"),
     ],
 )
-def test_a_result_is_the_commands_record_and_report(run, ask, arguments):
+def test_a_result_is_the_commands_record_and_report(run, monkeypatch, ask, arguments):
     found, (record,) = ask(), run(*arguments.split(), "--format", "json").json()
     assert json.loads(to_json(found.to_dict())) == record
     assert all(hasattr(found, key) for key in record)
-    assert f"{found}\n" == run(*arguments.split(), "--format", "table").out
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert f"{found}\n" == run(*arguments.split()).out
     with pytest.raises(AttributeError):
         found.function = "another"
 

@@ -239,7 +239,7 @@ def test_a_kernel_gets_every_value_on_the_callers_thread():
     found = actcli.compare(off_at_3, against="relu", dtype="bfloat16")
     assert calls == [(threading.current_thread(), np.float32, count) for count in (2, 2**16 - 2**8 - 1)]
     assert found.require(max_ulp=2, tolerance=1 / 32).ulp_at == 3
-    with pytest.raises(AssertionError, match=r"off by 2 ULP at x = 3(.|\n)*exhaustive"):
+    with pytest.raises(AssertionError, match=r"off by 2 ULP at x = 3(.|\n)*every bfloat16 value"):
         found.require(max_ulp=1)
 
 

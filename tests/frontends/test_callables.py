@@ -119,9 +119,9 @@ def test_a_list_of_functions_stands_for_them():
 
 
 def test_a_kernel_that_rejects_its_array_is_told_what_it_got():
-    with pytest.raises(TypeError) as caught:
+    with pytest.raises(actcli.Error, match="on an array it raised TypeError") as caught:
         actcli.compare(math.tanh, against="tanh", dtype="bfloat16")
-    assert "float32 numpy array" in caught.value.__notes__[0]
+    assert isinstance(caught.value.__cause__, TypeError)
 
 
 class Doubling:

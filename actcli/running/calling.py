@@ -1,0 +1,140 @@
+"""A Python callable as a kernel. It is given numpy arrays, or tensors if it is PyTorch's."""
+
+import inspect
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from actcli.data import Kernel
+from actcli.errors import Error, excerpt
+from actcli.formula.floats.formats import Format
+from actcli.running.imported import raised
+
+Code = Callable[..., Any]
+Way = Callable[[np.ndarray], Any]  # of calling the code on an array
+
+
+def python_kernel(label: str, code: Code, dtype: Format, is_named: bool) -> Kernel:
+    """Whether the code takes arrays or tensors shows on its first call.
+
+    Args:
+        label: for messages.
+        code: a function or layer of one input.
+        dtype: the format of the tensors that it gets.
+        is_named: it was asked for with `run`, so its arrays have that format too, and not float32.
+    """
+    ways = _ways(code, dtype, is_named)
+    one_at_a_time = threading.Lock()
+
+    def call(x: np.ndarray) -> np.ndarray:
+        quiet: AbstractContextManager = redirect_stdout(sys.stderr) if is_named else nullcontext()
+        with one_at_a_time, quiet, np.errstate(all="ignore"):
+            return outputs_of(label, _first_that_works(label, ways, x), x.shape)
+
+    description = versions()
+    return Kernel(label, call, description=description)
+
+
+def versions() -> str:
+    """Of Python and of the numerical libraries that are loaded."""
+    loaded = [sys.modules[name] for name in ("numpy", "torch", "jax", "tensorflow") if name in sys.modules]
+    libraries = [f"{module.__name__} {getattr(module, '__version__', '')}".strip() for module in loaded]
+    return ", ".join([f"Python {sys.version.split()[0]}", *libraries])
+
+
+def _ways(code: Code, dtype: Format, is_named: bool) -> dict[str, Way]:
+    """How to call the code, with the likelier way first."""
+
+    def on_array(x: np.ndarray) -> Any:
+        # A copy, which the kernel may overwrite.
+        return code(x.astype(_numpy_type(dtype) if is_named else np.float32))
+
+    def on_tensor(x: np.ndarray) -> Any:
+        from actcli.running.tensors import call_on_tensor
+
+        return call_on_tensor(code, x, dtype)
+
+    if "torch" not in sys.modules:
+        return {"an array": on_array}
+    if belongs_to_torch(code):
+        return {"a tensor": on_tensor}
+    if is_named and uses_torch(code):
+        return {"a tensor": on_tensor, "an array": on_array}
+    return {"an array": on_array, "a tensor": on_tensor}
+
+
+def _first_that_works(label: str, ways: dict[str, Way], x: np.ndarray) -> Any:
+    """The result. The way that gave it is the only one left in `ways`."""
+    failures: dict[str, BaseException] = {}
+    for kind, way in list(ways.items()):
+        try:
+            result = way(x)
+        except (Exception, SystemExit) as error:
+            failures[kind] = error
+        else:
+            ways.clear()
+            ways[kind] = way
+            return result
+    by_message = {raised(error): kind for kind, error in reversed(failures.items())}
+    causes = [f"on {kind} it {message}" for message, kind in reversed(by_message.items())]
+    raise Error(
+        f"{label}: {', and '.join(causes)}.",
+        "It must take a whole array, and return an output for each input.",
+    ) from next(iter(failures.values()))
+
+
+def belongs_to_torch(code: Code) -> bool:
+    """A module or its method, a function of PyTorch's own, or the `apply` of an autograd.Function."""
+    torch = sys.modules.get("torch")
+    code = inspect.unwrap(getattr(code, "func", code))
+    is_layer = torch is not None and isinstance(getattr(code, "__self__", code), torch.nn.Module)
+    return is_layer or str(getattr(code, "__module__", "")).partition(".")[0] == "torch"
+
+
+def uses_torch(code: Code) -> bool:
+    """Whether it names something of PyTorch's, or its file imports PyTorch and not numpy."""
+    function = inspect.unwrap(getattr(code, "func", code))
+    known = getattr(function, "__globals__", {})
+    homes = {
+        name: (value.__name__ if inspect.ismodule(value) else str(getattr(value, "__module__", "")))
+        for name, value in known.items()
+    }
+    libraries = {name: home.partition(".")[0] for name, home in homes.items()}
+    named = {libraries.get(name) for name in getattr(getattr(function, "__code__", None), "co_names", ())}
+    is_annotated = "Tensor" in str(getattr(function, "__annotations__", ""))
+    is_torch_file = "torch" in libraries.values() and "numpy" not in libraries.values()
+    return belongs_to_torch(code) or "torch" in named or is_annotated or is_torch_file
+
+
+def _numpy_type(dtype: Format) -> Any:
+    if hasattr(np, dtype.name):
+        return np.dtype(dtype.name)
+    import ml_dtypes
+
+    return getattr(ml_dtypes, dtype.name)
+
+
+def outputs_of(label: str, result: Any, shape: tuple[int, ...]) -> np.ndarray:
+    """What the code returned, as floats of the input's shape."""
+    if hasattr(result, "detach") and not result.is_complex():
+        result = result.detach().cpu()
+        result = result if result.element_size() >= 4 else result.float()  # numpy has no bfloat16
+    try:
+        y = np.asarray(result)
+    except (ValueError, TypeError, RuntimeError):
+        y = np.asarray(None)
+    if not np.can_cast(y.dtype, np.longdouble) or np.ma.is_masked(result):
+        raise Error(
+            f"{excerpt(label)} returned {type(result).__name__}, which is not an array of real numbers.",
+            "Return an output for each input.",
+        )
+    if y.shape != shape:
+        raise Error(
+            f"{excerpt(label)} gave an array of shape {y.shape} for one of shape {shape}.",
+            "Return an output for each input.",
+        )
+    return y.astype(np.float32 if y.dtype == np.float32 else np.float64)
