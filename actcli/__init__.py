@@ -10,28 +10,55 @@ _HOMES = {
     "api.compare": ["Comparison", "compare"],
     "api.describe": ["Description", "catalogue", "describe"],
     "api.evaluate": ["evaluate"],
+    "api.gradient": ["GradientCheck", "check_gradient"],
+    "api.fit": ["Fit", "fit"],
     "api.invert": ["invert"],
     "api.function": ["Function", "function"],
     "api.plot": ["plot"],
+    "api.record": ["Recording", "record"],
     "api.results": ["Columns", "Results"],
     "api.sensitivity": ["sensitivity"],
     "api.solve": ["Solution"],
     "api.summarise": ["summarise"],
 }
 __all__ = [
-    "Check", "Columns", "Comparison", "Description", "Error", "Function", "Results", "Solution",
-    "catalogue", "check_monotonic", "compare", "describe", "evaluate", "function", "invert", "plot",
-    "sensitivity", "summarise",
-]  # fmt: skip
+    "Check",
+    "Columns",
+    "Comparison",
+    "Description",
+    "Error",
+    "Fit",
+    "Function",
+    "GradientCheck",
+    "Recording",
+    "Results",
+    "Solution",
+    "catalogue",
+    "check_gradient",
+    "check_monotonic",
+    "compare",
+    "describe",
+    "evaluate",
+    "fit",
+    "function",
+    "invert",
+    "plot",
+    "record",
+    "sensitivity",
+    "summarise",
+]
 
 if TYPE_CHECKING:
     from actcli.api.check import Check, check_monotonic
     from actcli.api.compare import Comparison, compare
     from actcli.api.describe import Description, catalogue, describe
     from actcli.api.evaluate import evaluate
+    from actcli.api.fit import Fit, fit
     from actcli.api.function import Function, function
+    from actcli.api.gradient import GradientCheck, check_gradient
     from actcli.api.invert import invert
     from actcli.api.plot import plot
+    from actcli.api.record import Recording, record
     from actcli.api.results import Columns, Results
     from actcli.api.sensitivity import sensitivity
     from actcli.api.solve import Solution

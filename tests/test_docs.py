@@ -1,4 +1,5 @@
 import doctest
+import inspect
 import math
 import re
 import shlex
@@ -9,6 +10,7 @@ from pathlib import Path
 import click
 import pytest
 
+import actcli
 from actcli import caps
 from actcli.cli.main import cli
 from tests import catalogue_table
@@ -23,6 +25,11 @@ def examples(text):
         for example in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
             command, _, shown = example.partition("\n")
             yield shlex.split(command), shown
+
+
+def words(text):
+    """But for the versions of the compiler and of Python, which are those of the machine."""
+    return re.sub(r"Run with (.|\n  )*", "", text).split()
 
 
 def agrees(printed, shown):
@@ -43,7 +50,7 @@ def test_examples_print_what_is_shown(run, monkeypatch, page):
             write(arguments[0], shown)
         else:
             _, out, err = run(*arguments)
-            pairs = zip((out + err).split(), shown.split(), strict=True)
+            pairs = zip(words(out + err), words(shown), strict=True)
             assert all(agrees(*pair) for pair in pairs), out + err
     for image in re.findall(r"!\[.*\]\((.*)\)", PAGES[page]):
         assert Path(Path(image).name).exists(), f"no command on the page draws {image}"
@@ -65,6 +72,21 @@ def test_links_lead_somewhere(page):
         target = (page.parent / path).resolve() if path else page
         assert target.exists(), path
         assert not anchor or re.search(f"^#+ {anchor.replace('-', '[- ]')}[?]?$", PAGES[target], re.M | re.I)
+
+
+@pytest.mark.parametrize("name", actcli.__all__)
+def test_each_public_name_has_a_docstring_whose_example_runs(name):
+    public = getattr(actcli, name)
+    assert public.__doc__ and not public.__doc__.startswith(f"{name}(")  # as a dataclass would make up
+    if "import torch" in public.__doc__:
+        pytest.importorskip("torch")
+    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
+    for test in doctest.DocTestFinder().find(public, name, globs={}):
+        runner.run(test)
+    assert runner.tries and not runner.failures
+    if inspect.isfunction(public) and name != "function":
+        kinds = [parameter.kind for parameter in inspect.signature(public).parameters.values()]
+        assert inspect.Parameter.VAR_KEYWORD not in kinds and (not kinds or "Args:" in public.__doc__)
 
 
 def test_every_command_and_option_is_documented():

@@ -14,10 +14,21 @@ import click
 
 from actcli import __version__
 from actcli.cli.command import Command, Status
-from actcli.cli.options import as_flag
 from actcli.cli.progress import showing_progress
 from actcli.errors import Error
+from actcli.flags import as_flag
 from actcli.wording import spelt
+
+# The commands in the order of the help, each with its module and function.
+_GROUPS = {
+    "Commands": {"eval": "evaluate", "plot": "plot", "check-monotonic": "check:check_monotonic"},
+    "Designing and training": {
+        "describe": "describe",
+        "check-gradient": "gradient:check_gradient",
+        "sensitivity": "sensitivity",
+    },
+    "Writing kernels": {"compare": "compare", "fit": "fit"},
+}
 
 
 class _Commands(UserDict):
@@ -32,6 +43,14 @@ class _Group(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        width = max(map(len, self.commands))
+        for title, names in _GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [(name.ljust(width), self.commands[name].short_help or "") for name in names]
+                )
+
     format_epilog = Command.format_epilog
 
     def invoke(self, ctx: click.Context) -> Any:
@@ -44,16 +63,7 @@ class _Group(click.Group):
 
 @click.group(
     cls=_Group,
-    commands=_Commands(
-        {
-            "eval": "evaluate",
-            "plot": "plot",
-            "check-monotonic": "check:check_monotonic",
-            "compare": "compare",
-            "describe": "describe",
-            "sensitivity": "sensitivity",
-        }
-    ),
+    commands=_Commands({name: home for group in _GROUPS.values() for name, home in group.items()}),
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     epilog="""
     actcli eval relu gelu --x -1,0,1 -d
@@ -67,6 +77,7 @@ def cli() -> None:
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    details = ""
     try:
         return int(cli.main(arguments, "actcli", standalone_mode=False, windows_expand_args=False) or 0)
     except (click.Abort, KeyboardInterrupt):
@@ -79,7 +90,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             f"{error.format_message()} See '{error.ctx.command_path if error.ctx else 'actcli'} --help'."
         )
     except Error as error:
-        message = error.message
+        message, details = error.message, error.details
     except OSError as error:
         message = (
             f"{error.filename or 'a file'}: {error.strerror or error}. Check permissions and free space."
@@ -96,6 +107,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
     with suppress(OSError):  # the status still says so
         tell(f"Error: {spelt(message, as_flag)}")
+        for line in details.splitlines():
+            tell(f"  {line.expandtabs()}")
     return Status.ERROR
 
 
@@ -105,10 +118,18 @@ def run() -> NoReturn:
     for stop in (signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)):
         if signal.getsignal(stop) != signal.SIG_IGN:  # as nohup leaves it
             signal.signal(stop, signal.default_int_handler)  # so that half-written files are removed
+    if "--run" in sys.argv and hasattr(os, "fork"):
+        from actcli.cli.running import in_child_process
+
+        os._exit(in_child_process(_main_and_clean_up))
+    os._exit(_main_and_clean_up())  # without waiting for worker threads, or for libraries to be torn down
+
+
+def _main_and_clean_up() -> int:
     status = main()
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, AttributeError):
             stream.flush()
     if stored := sys.modules.get("actcli.inputs.stored"):
         stored.remove_temporary_files()  # no finaliser runs after this
-    os._exit(status)  # without waiting for worker threads, or for the libraries to be torn down
+    return status

@@ -1,0 +1,293 @@
+"""Where a gradient and the true slopes come from, for each kind of function and gradient.
+
+    function    gradient            how it is judged
+    read        a formula           by proof
+    read        none                by following autograd through the code, at samples
+    run         none                by running autograd, at samples
+    either      code that is run    at samples
+
+The true slopes are a formula's wherever there is one. Otherwise they are differences of the outputs.
+"""
+
+import math
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from actcli.api.function import Function as PublicFunction
+from actcli.api.running import is_code, loaded, refuse_library
+from actcli.api.subjects import Subject, as_function
+from actcli.compute.gradients import truth
+from actcli.compute.gradients.sampled import (
+    REACH,
+    Gradient,
+    Tolerance,
+    Trial,
+    in_two_formats,
+    ordinary_inputs,
+)
+from actcli.data import Span
+from actcli.errors import Error, excerpt
+from actcli.formula.derivative import slope
+from actcli.formula.floats.evaluate import evaluate
+from actcli.formula.floats.formats import FLOAT32, FLOAT64, Format
+from actcli.formula.tree import Node, X, nodes, parameter, substitute
+from actcli.frontends.functions import Function, bind
+from actcli.frontends.parser import parse
+from actcli.results.gradients import Finding
+from actcli.wording import option
+
+if TYPE_CHECKING:
+    from actcli.running.named import Loaded
+
+Findings = Iterator[tuple[str, Finding]]  # each with its label
+_OUTPUT = parameter("y")
+
+
+class Asked(NamedTuple):
+    """The options of one call of `check_gradient`, and what it gathers on the way."""
+
+    gradient: Subject
+    wrt: str
+    tolerance: float | None
+    span: Span | None
+    sweep: Mapping[str, Sequence[str]]
+    run: bool
+    dtype: Format | None
+    budget: float
+    notes: list[str]
+    sources: list[str]
+    used: list[str]  # the parameters that some function took
+
+    @property
+    def sampled_span(self) -> Span:
+        return self.span or (-REACH, REACH)
+
+    @property
+    def format(self) -> Format:
+        return self.dtype or FLOAT32
+
+
+class _Forward(NamedTuple):
+    """What is known of the function whose gradient is in question."""
+
+    label: str
+    outputs: Gradient
+    truth: truth.Truth
+    is_sure: bool = True  # the true slopes are precise enough to confirm a gradient
+    formula: Function | None = None
+    settings: Mapping[str, str] = {}
+
+
+def runs_autograd(subject: Subject, asked: Asked) -> bool:
+    """A live callable needs no `run`."""
+    is_live = callable(subject) and not isinstance(subject, PublicFunction)
+    return is_live and asked.gradient is None and "torch" in sys.modules
+
+
+def of_formula(function: Function, asked: Asked) -> Findings:
+    asked.used.extend(function.parameters)
+    if asked.wrt != "x" and asked.wrt not in function.parameters:
+        raise Error(
+            f"{excerpt(function.label)} has no parameter {excerpt(asked.wrt)}.", "Name one that it has."
+        )
+    if asked.gradient is None:
+        yield function.label, _by_following_autograd(function, asked)
+    elif asked.run and is_code(asked.gradient):
+        yield from _by_running_gradient(_read_forward(function, asked), asked)
+    else:
+        from actcli.compute.gradients.proved import by_proof
+
+        tree, span = function.exact_tree(), asked.span or (-math.inf, math.inf)
+        true_slope, kinked = _true_slope(function, asked.wrt), tree if asked.wrt == "x" else None
+        for suffix, written in _written_gradients(function.parameters, tree, asked):
+            found = by_proof(written, true_slope, kinked, span, asked.tolerance, asked.budget)
+            yield function.label + suffix, found._replace(covered=_interval(span))
+
+
+def of_code(code: "Loaded", subject: Subject, asked: Asked) -> Findings:
+    """`subject` is what the code was loaded from, which may also be readable."""
+    asked.used.extend(code.settings)
+    asked.sources.extend(code.sources)
+    if asked.gradient is None:
+        yield code.label, _by_running_autograd(code, subject, asked)
+        return
+    kernel = code.kernel(asked.format)
+    asked.notes.append(f"Run with {kernel.description}.")
+
+    def outputs(x: np.ndarray) -> np.ndarray:
+        return kernel.call(x).astype(np.float64)
+
+    forward = _verified_forward(code, subject, outputs, asked)
+    if forward is None:
+        if asked.wrt != "x":
+            raise Error(f"{option('wrt')} needs a function that can be read.", "Give its formula.")
+        precise = code.kernel(FLOAT64).call if callable(code.code) else outputs
+        forward = _measured_forward(code, outputs, lambda x, step: precise(x + step), asked)
+    yield from _by_running_gradient(forward, asked)
+
+
+def _true_slope(function: Function, wrt: str) -> Node:
+    if wrt == "x":
+        return slope(function.exact_tree())
+    symbol = parameter(wrt)
+    by_symbol = slope(function.with_symbols({wrt: symbol})[0], wrt=symbol)
+    return substitute(by_symbol, {symbol: parse(function.parameters[wrt], exact=True)})
+
+
+def _read_forward(function: Function, asked: Asked) -> _Forward:
+    slopes = truth.of_formula(_true_slope(function, asked.wrt))
+
+    def outputs(x: np.ndarray) -> np.ndarray:
+        return evaluate((function.tree,), x)[0]
+
+    return _Forward(function.label, outputs, slopes, True, function, function.parameters)
+
+
+def _verified_forward(code: "Loaded", subject: Subject, outputs: Gradient, asked: Asked) -> _Forward | None:
+    """The code's formula, if it can be read and gives what the code gives."""
+    x = asked.format.round(np.multiply.outer([1, 7.3, 61], ordinary_inputs((-2, 2))).ravel())
+    x = np.append(x, asked.format.round(ordinary_inputs(asked.sampled_span)))
+    with suppress(Error, ValueError), np.errstate(all="ignore"):
+        settings = {name: [text] for name, text in code.settings.items()}
+        ((function,),) = bind(
+            [[as_function(subject if isinstance(subject, str) else code.code)]], settings, {}
+        )
+        if not isinstance(function, Function) or asked.wrt not in ("x", *function.parameters):
+            return None
+        forward = _read_forward(function, asked)
+        read, ran = forward.outputs(x), outputs(x)
+        allowed = 64 * 2.0**-asked.format.digits * (1 + abs(x)) * np.maximum(abs(read), 1)
+        if not (abs(read - ran) > allowed)[np.isfinite(ran)].any():
+            return forward._replace(label=code.label, outputs=outputs)
+    return None
+
+
+def _measured_forward(
+    code: "Loaded", outputs: Gradient, shifted: Callable[[np.ndarray, float], np.ndarray], asked: Asked
+) -> _Forward:
+    with np.errstate(all="ignore"):
+        slopes, is_sure = truth.by_differences(shifted, ordinary_inputs(asked.sampled_span))
+    return _Forward(code.label, outputs, slopes, is_sure, None, code.settings)
+
+
+def _written_gradients(settings: Mapping[str, str], output: Node, asked: Asked) -> Iterator[tuple[str, Node]]:
+    """Each with what a sweep of its own adds to the label. It shares the function's `settings`."""
+    refuse_library(asked.gradient)
+    values = {**asked.sweep, **{name: [text] for name, text in settings.items() if text}, "y": ["1"]}
+    (gradients,) = bind([[as_function(asked.gradient)]], {}, values)
+    for gradient in gradients:
+        if not isinstance(gradient, Function):
+            raise Error(f"{gradient.label} takes a whole vector.", "Give the slope of one output.")
+        asked.used.extend(gradient.parameters)
+        asked.notes.extend(gradient.notes)
+        asked.sources.extend(gradient.sources)
+        suffix = gradient.label[gradient.label.rfind("[") :] if len(gradients) > 1 else ""
+        yield suffix, gradient.with_symbols({"y": output})[0]
+
+
+def _by_following_autograd(function: Function, asked: Asked) -> Finding:
+    from actcli.compute.gradients.backward import backward
+    from actcli.formula.floats.stepwise import Stepwise
+
+    origin, to_run = function.origin, f"Add {option('run', True)} to check what autograd gives."
+    if origin.unseen_backward:
+        unseen = ", ".join(origin.unseen_backward)
+        return Finding("unknown", "model", reason=f"It depends on {unseen}, which was not read. {to_run}")
+    if not origin.autograd:
+        raise Error(
+            f"{excerpt(function.label)} has no gradient of its own.",
+            f"Write one with {option('gradient')}, or give a framework's code.",
+        )
+    if asked.wrt != "x":
+        raise Error(f"{option('wrt')} needs {option('gradient')} here.", to_run)
+    forward = _read_forward(function, asked)
+
+    def judged(masks: bool) -> Finding:
+        def gradient(dtype: Format, x: np.ndarray) -> np.ndarray:
+            (values,) = Stepwise((backward(function.typed, masks),), dtype)(x)
+            return np.broadcast_to(values, x.shape).astype(np.float64)
+
+        return _at_samples(forward, partial(gradient, asked.format), partial(gradient, FLOAT64), asked)
+
+    found = judged(masks=True)
+    if found.nonfinite and origin.skips_branches:
+        return Finding("unknown", "model", reason=f"A branch that it may skip has no slope. {to_run}")
+    if found.verdict == "correct" and origin.autograd != "PyTorch" and judged(masks=False).nonfinite:
+        reason = f"An infinite slope meets a flat part, where {origin.autograd} may give NaN."
+        return Finding("unknown", "model", reason=reason)
+    return found._replace(reason=f"{found.reason} The code was read, and not run.".strip())
+
+
+def _by_running_autograd(code: "Loaded", subject: Subject, asked: Asked) -> Finding:
+    if not callable(code.code) or "torch" not in sys.modules:
+        raise Error(
+            f"{excerpt(code.label)} is not PyTorch's, so it has no autograd to run.",
+            f"Name its gradient with {option('gradient')}.",
+        )
+    from actcli.running.autograd import Autograd
+    from actcli.running.calling import versions
+
+    if asked.run:
+        asked.notes.append(f"Run with {versions()}.")
+    autograd, dtype = Autograd(code.label, code.code, asked.wrt), asked.format
+    probe = ordinary_inputs(asked.sampled_span)
+    autograd.check_elementwise(probe, dtype)
+    widest = FLOAT64 if autograd.takes_float64(probe) else dtype
+    outputs = partial(autograd.outputs, dtype=dtype)
+    forward = _verified_forward(code, subject, outputs, asked) or _measured_forward(
+        code, outputs, lambda x, step: autograd.outputs(x, widest, step), asked
+    )
+    wide = partial(autograd.gradient, dtype=FLOAT64) if widest is FLOAT64 else None
+    return _at_samples(forward, partial(autograd.gradient, dtype=dtype), wide, asked)
+
+
+def _by_running_gradient(forward: _Forward, asked: Asked) -> Findings:
+    """A written gradient, which is given the function's real outputs as y."""
+    if is_code(asked.gradient):
+        from actcli.running.gradients import as_gradient
+
+        values = {**asked.sweep, **{name: [text] for name, text in forward.settings.items() if text}}
+        for code in loaded(asked.gradient, None, {**values, "y": ["0"]}):
+            asked.used.extend(code.settings)
+            asked.sources.extend(code.sources)
+            call, description = as_gradient(code, asked.format)
+            asked.notes.append(f"Run with {description}.")
+            yield forward.label, _at_samples(forward, lambda x: call(x, forward.outputs(x)), None, asked)  # noqa: B023
+        return
+    output = forward.formula.exact_tree() if forward.formula else _OUTPUT
+    for suffix, written in _written_gradients(forward.settings, output, asked):
+        yield forward.label + suffix, _at_samples(forward, _values_of(written, forward), None, asked)
+
+
+def _values_of(written: Node, forward: _Forward) -> Gradient:
+    if _OUTPUT not in nodes(written):
+        return lambda x: evaluate((written,), x)[0]
+    if written.varies:
+        raise Error(
+            "a formula in both x and y needs a function that can be read.", "Give the gradient's code."
+        )
+    return lambda x: evaluate((substitute(written, {_OUTPUT: X}),), forward.outputs(x))[0]
+
+
+def _at_samples(forward: _Forward, gradient: Gradient, wide: Gradient | None, asked: Asked) -> Finding:
+    span = asked.sampled_span
+    with np.errstate(all="ignore"):
+        tolerance = Tolerance.of(forward.truth, span, asked.tolerance)
+    trees = [forward.formula.tree] if forward.formula else []
+    found = in_two_formats(Trial(gradient, forward.truth, tolerance, asked.format), wide, span, trees)
+    if found.verdict == "correct" and not forward.is_sure:
+        reason = (
+            "It looks right, but the function has no formula, and its outputs are too coarse to confirm it."
+        )
+        found = found._replace(verdict="unknown", reason=reason)
+    return found._replace(covered=f"{_interval(span)} in {asked.format.name}")
+
+
+def _interval(span: Span) -> str:
+    lo, hi = map(float, span)
+    return "the whole real line" if -lo == hi == math.inf else f"[{lo:.12g}, {hi:.12g}]"

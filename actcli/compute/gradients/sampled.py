@@ -1,0 +1,152 @@
+"""Judge a gradient by its values at many inputs."""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from actcli.compute.gradients.truth import SEVEN_DIGITS, Slopes, Truth
+from actcli.compute.landmarks import landmarks
+from actcli.data import Span
+from actcli.formula.floats.formats import FLOAT32, FLOAT64, Format
+from actcli.formula.tree import Node
+from actcli.results.gradients import Finding
+
+RELATIVE_TOLERANCE = 2 * SEVEN_DIGITS
+REACH = 10_000  # how far out a gradient is tried, unless a range says otherwise
+_ROUNDINGS = 16  # that the steps of a backward may add up to
+_KINK = 1e-4  # slopes that change by this share within 7 digits of x are those of a kink
+_ZOOMS = 3
+Gradient = Callable[[np.ndarray], np.ndarray]
+
+
+class Tolerance(NamedTuple):
+    """By default a millionth of the slope's size, which is what constants of 7 digits can cost."""
+
+    scale: float  # the size of the slope at ordinary inputs
+    absolute: float | None = None  # if the user gave one
+
+    @classmethod
+    def of(cls, truth: Truth, span: Span, absolute: float | None) -> "Tolerance":
+        sizes = abs(truth(ordinary_inputs(span)).value)
+        return cls(float(sizes[np.isfinite(sizes)].max(initial=0)), absolute)
+
+    @property
+    def least(self) -> float:
+        return RELATIVE_TOLERANCE * self.scale if self.absolute is None else self.absolute
+
+    def at(self, slopes: np.ndarray, rounding: np.ndarray | float) -> np.ndarray | float:
+        """The error allowed at each slope, given the relative error that a format may add."""
+        if self.absolute is not None:
+            return self.absolute
+        return (RELATIVE_TOLERANCE + rounding) * np.maximum(self.scale, abs(slopes))
+
+
+def ordinary_inputs(span: Span) -> np.ndarray:
+    """From -2 to 2, where activations bend, or the nearest part of the span. None is a round number."""
+    lo, hi = map(float, span)
+    start = max(lo, min(-2, hi - 4))
+    stop = min(hi, start + 4)
+    return start + (stop - start) * (np.arange(500) + 1 / math.pi) / 500
+
+
+def inputs(span: Span, dtype: Format, trees: Sequence[Node] = ()) -> np.ndarray:
+    """Values of the format: fine grids, some of every binade, and those at the trees' breakpoints."""
+    lo, hi = max(float(span[0]), -dtype.largest), min(float(span[1]), dtype.largest)
+    if dtype.digits <= 11:
+        x = dtype.at_ranks(np.arange(-dtype.rank(dtype.largest), dtype.rank(dtype.largest) + 1))
+        return x[(lo <= x) & (x <= hi)]
+    sizes = 2 ** np.append(np.arange(-126, -10, 0.5), np.arange(-10, 128, 1 / 64))
+    near = np.arange(-16, 16, 1 / 512)
+    whole = np.linspace(max(lo, min(-REACH, hi / 2)), min(hi, max(REACH, lo * 2)), 8001)
+    breakpoints = [landmarks(tree, grid)[1] for tree in trees for grid in (near, whole)]
+    x = dtype.round(np.concatenate([sizes, -sizes, near, whole, *breakpoints]))
+    return np.unique(x[(lo <= x) & (x <= hi)])
+
+
+class Trial(NamedTuple):
+    """A gradient that is computed in one format, and how to judge it."""
+
+    gradient: Gradient
+    truth: Truth
+    tolerance: Tolerance
+    dtype: Format = FLOAT64
+    growth: int = 1  # the rounding errors may grow as this power of x
+
+    def judge(self, x: np.ndarray) -> Finding:
+        """At these inputs, which must be sorted, and then ever closer to the worst of them."""
+        with np.errstate(all="ignore"):
+            found, place = self._worst(x)
+            closer, nonfinite = x, found.nonfinite
+            for _ in range(_ZOOMS if found.verdict == "wrong" else 0):
+                around = np.linspace(closer[max(place - 1, 0)], closer[min(place + 1, len(closer) - 1)], 257)
+                closer = np.union1d(self.dtype.round(around), [found.at])
+                better, place = self._worst(closer)
+                if better.verdict == "wrong":
+                    found = better._replace(may_be_deliberate=found.may_be_deliberate, nonfinite=nonfinite)
+        return found._replace(curves=lambda x: (self.gradient(self.dtype.round(x)), self.truth(x).value))
+
+    def _worst(self, x: np.ndarray) -> tuple[Finding, int]:
+        given, slopes = self.gradient(x), self.truth(x)
+        is_judged = np.isfinite(self.dtype.round(np.maximum(abs(slopes.least), abs(slopes.most))))
+        is_judged |= np.isfinite(slopes.value) & np.isnan(given) & np.isfinite(slopes.least)
+        if not is_judged.any():
+            return Finding("unknown", "samples", reason="The function has no slope at any input tried."), 0
+        nonfinite = is_judged & ~np.isfinite(given)
+        errors, is_wrong = self._errors(x, given, slopes)
+        errors, is_wrong = np.where(is_judged, errors, -1), (is_wrong & is_judged) | nonfinite
+        errors[nonfinite] = math.inf
+        candidates = np.where(is_wrong, errors, -1) if is_wrong.any() else errors
+        worst = np.flatnonzero(candidates == candidates.max())
+        place = int(worst[abs(x[worst]).argmin()])
+        found = Finding(
+            "wrong" if is_wrong.any() else "correct",
+            "samples",
+            float(errors[place]),
+            float(x[place]),
+            float(given[place]),
+            float(slopes.value[place]),
+            int(nonfinite.sum()),
+            may_be_deliberate=bool(is_wrong.any() and not nonfinite.any() and _is_flat(slopes, is_wrong)),
+        )
+        return found, place
+
+    def _errors(self, x: np.ndarray, given: np.ndarray, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
+        """The size of each error, and whether it is more than is allowed."""
+        rounding = _ROUNDINGS * 2.0**-self.dtype.digits * (1 + abs(x)) ** self.growth
+        allowed = self.tolerance.at(slopes.value, rounding)
+        outside = _outside(given, slopes)
+        is_wrong = outside > allowed
+        if self.dtype.digits < FLOAT32.digits:  # such a format moves a breakpoint by more than 7 digits do
+            for factor in (1 - 2.0 ** (1 - self.dtype.digits), 1 + 2.0 ** (1 - self.dtype.digits)):
+                is_wrong &= _outside(given, self.truth(x * factor)) > allowed
+        is_kink = slopes.most - slopes.least > _KINK * np.maximum(self.tolerance.scale, abs(slopes.value))
+        return np.where(is_kink, outside, abs(given - slopes.value)), is_wrong
+
+
+def _outside(given: np.ndarray, slopes: Slopes) -> np.ndarray:
+    return np.maximum(np.maximum(slopes.least - given, given - slopes.most), 0)
+
+
+def _is_flat(slopes: Slopes, chosen: np.ndarray) -> bool:
+    """At nearly all of the chosen inputs."""
+    return bool(np.mean(abs(slopes.value[chosen]) < 1e-9) > 0.95)
+
+
+def in_two_formats(narrow: Trial, wide: Gradient | None, span: Span, trees: Sequence[Node]) -> Finding:
+    """Judge a gradient in its format, and if it can be computed in float64, in that too.
+
+    float64 shows a small mistake that the format's rounding would hide. The format need then show only
+    what is its own, such as an overflow.
+    """
+    x = inputs(span, narrow.dtype, trees)
+    if not len(x):
+        return Finding("unknown", "samples", reason=f"The range holds no value of {narrow.dtype.name}.")
+    if wide is None or narrow.dtype is FLOAT64:
+        return narrow.judge(x)
+    found = narrow._replace(growth=2).judge(x)
+    if found.nonfinite:
+        return found
+    in_float64 = narrow._replace(gradient=wide, dtype=FLOAT64).judge(x)
+    return in_float64 if in_float64.verdict == "wrong" else found

@@ -1,0 +1,77 @@
+"""The true slopes of a function at some inputs, each with the range of values that count as right."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from actcli.formula.floats.evaluate import evaluate
+from actcli.formula.tree import Node
+
+SEVEN_DIGITS = 5e-7  # the relative error of a constant that is typed to 7 digits
+_BESIDE_ZERO = 1e-100
+# The step, and the relative rounding error of the outputs, for code that works in float64 and in float32.
+_STEPS = ((2.0**-17, 2.0**-53), (2.0**-7, 2.0**-24))
+_RESOLUTION = 1e-5  # differences that are less sure than this cannot confirm a gradient
+
+
+class Slopes(NamedTuple):
+    """NaN where there is no slope to judge by. At a kink, `least` and `most` are the one-sided slopes."""
+
+    value: np.ndarray
+    least: np.ndarray
+    most: np.ndarray
+
+
+Truth = Callable[[np.ndarray], Slopes]
+
+
+def of_formula(slope: Node) -> Truth:
+    """The range holds the slopes just beside x, since a breakpoint may be typed to 7 digits."""
+
+    def slopes(x: np.ndarray) -> Slopes:
+        offset = np.where(np.isfinite(x), np.maximum(abs(x) * SEVEN_DIGITS, _BESIDE_ZERO), 0)
+        left, value, right = (evaluate((slope,), place)[0] for place in (x - offset, x, x + offset))
+        least, most = np.minimum(left, right), np.maximum(left, right)
+        # At a breakpoint itself, the tree's value is only that of one branch.
+        value = np.where(np.isfinite(value), np.clip(value, least, most), left / 2 + right / 2)
+        return Slopes(value, least, most)
+
+    return slopes
+
+
+def by_differences(
+    shifted: Callable[[np.ndarray, float], np.ndarray], probe: np.ndarray
+) -> tuple[Truth, bool]:
+    """For code that has no formula. Also whether the slopes are sure enough to confirm a gradient.
+
+    Args:
+        shifted: the outputs at x, with the variable moved by a step.
+        probe: ordinary inputs, which show how finely the code rounds.
+    """
+    for step, rounding in _STEPS:
+
+        def slopes(x: np.ndarray, step: float = step, rounding: float = rounding) -> Slopes:
+            return _differences(lambda offset: shifted(x, offset), step, rounding)
+
+        found = slopes(probe)
+        has_value = np.isfinite(shifted(probe, 0))
+        is_sure = found.most - found.least <= _RESOLUTION * np.maximum(abs(found.value), 1)
+        if has_value.any() and is_sure[has_value].mean() > 0.95:  # the rest are at breakpoints
+            return slopes, True
+    return slopes, False
+
+
+def _differences(outputs: Callable[[float], np.ndarray], step: float, rounding: float) -> Slopes:
+    """One-sided differences of second order. Halving the step shows their error."""
+    centre, sides, doubts = outputs(0), [], []
+    for h in (-step, step):
+        near, middle, far = outputs(h), outputs(2 * h), outputs(4 * h)
+        fine = (4 * near - middle - 3 * centre) / (2 * h)
+        coarse = (4 * middle - far - 3 * centre) / (4 * h)
+        noise = 8 * rounding * np.maximum(np.maximum(abs(centre), abs(far)), 1) / step
+        converges = abs(fine - coarse) <= 0.01 * abs(fine) + noise
+        sides.append(np.where(converges, fine, np.nan))
+        doubts.append(abs(fine - coarse) + noise)
+    doubt = np.maximum(*doubts)
+    return Slopes((sides[0] + sides[1]) / 2, np.minimum(*sides) - doubt, np.maximum(*sides) + doubt)

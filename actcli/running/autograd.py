@@ -1,0 +1,100 @@
+"""The gradient that PyTorch's autograd really gives, with any custom backward."""
+
+import inspect
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import torch
+
+from actcli.errors import Error, excerpt
+from actcli.formula.floats.formats import FLOAT64, Format
+from actcli.running.calling import outputs_of
+from actcli.running.imported import users_code
+from actcli.running.tensors import applied, as_tensor
+
+# What the loss passes back. It is not 1, so that a backward that ignores it is caught, and it scales exactly.
+_UPSTREAM = -0.5
+
+
+class Autograd:
+    """An elementwise function or layer, which calling leaves as it was.
+
+    Args:
+        label: for messages.
+        code: the callable.
+        wrt: "x", or the name of a module's parameter or of a function's argument.
+    """
+
+    def __init__(self, label: str, code: Callable[..., Any], wrt: str) -> None:
+        self.label, self.code, self.wrt = label, code, wrt
+        self.parameter = None if wrt == "x" else _parameter(code, wrt)
+
+    def outputs(self, x: np.ndarray, dtype: Format, step: float = 0) -> np.ndarray:
+        """With the variable of `wrt` moved by a step."""
+        inputs = as_tensor(self.code, x + step if self.parameter is None else x, dtype)
+        moved = {} if self.parameter is None else {self.wrt: self.parameter.to(inputs) + step}
+        with self._calling(), torch.no_grad():
+            result = applied(self.code, inputs, **moved)
+        return outputs_of(self.label, result, x.shape).astype(np.float64)
+
+    def gradient(self, x: np.ndarray, dtype: Format) -> np.ndarray:
+        with self._calling(), torch.inference_mode(False), torch.enable_grad():
+            inputs = as_tensor(self.code, x, dtype)
+            if self.parameter is None:
+                leaf = inputs.requires_grad_()
+                found = _gradient(applied(self.code, leaf.clone()), leaf)  # the code may work in place
+            else:  # a parameter's gradient is a sum over the inputs, so they go one at a time
+                leaf = self.parameter.to(inputs).clone().requires_grad_()
+                singles = (applied(self.code, one.clone(), **{self.wrt: leaf}) for one in inputs.split(1))
+                found = torch.cat([_gradient(output, leaf).reshape(1) for output in singles])
+        return found.detach().cpu().double().numpy() / _UPSTREAM
+
+    def takes_float64(self, x: np.ndarray) -> bool:
+        try:
+            self.gradient(x[:2], FLOAT64)
+        except Error:
+            return False
+        return True
+
+    def check_elementwise(self, x: np.ndarray, dtype: Format) -> None:
+        """Changing later inputs must leave the earlier outputs as they were."""
+        half = len(x) // 2
+        first, second = self.outputs(x, dtype), self.outputs(np.append(x[:half], x[half:] * 3 + 1), dtype)
+        if not np.array_equal(first[:half], second[:half], equal_nan=True):
+            raise Error(
+                f"{excerpt(self.label)} is not elementwise: an output depends on other inputs.",
+                "Use torch.autograd.gradcheck for a function of a whole vector.",
+            )
+
+    @contextmanager
+    def _calling(self) -> Iterator[None]:
+        """Every call draws the same random numbers, and the caller's generator does not move."""
+        with torch.random.fork_rng(devices=[]), users_code(f"{self.label}: it"):
+            torch.default_generator.manual_seed(0)
+            yield
+
+
+def _gradient(output: torch.Tensor, leaf: torch.Tensor) -> torch.Tensor:
+    """0 where the output is cut off from the leaf, since training then gets nothing."""
+    if not output.requires_grad:
+        return torch.zeros_like(leaf)
+    upstream = torch.full_like(output, _UPSTREAM)
+    return torch.autograd.grad(output, leaf, upstream, materialize_grads=True)[0]
+
+
+def _parameter(code: Callable[..., Any], name: str) -> torch.Tensor:
+    """A copy of its value."""
+    if isinstance(code, torch.nn.Module):
+        values: dict[str, Any] = dict(code.named_parameters())
+    else:
+        arguments = inspect.signature(code, follow_wrapped=False).parameters.values()
+        values = {item.name: item.default for item in arguments if isinstance(item.default, int | float)}
+    if name not in values:
+        mend = f"It has {', '.join(values)}." if values else "Give it one, as an nn.Parameter or an argument."
+        raise Error(f"there is no parameter {excerpt(name)} for autograd to differentiate by.", mend)
+    value = torch.as_tensor(values[name], dtype=torch.float64).detach().clone()
+    if value.numel() != 1:
+        raise Error(f"{excerpt(name)} has {value.numel()} values.", "Build the layer with one channel.")
+    return value
