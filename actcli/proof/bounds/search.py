@@ -112,7 +112,7 @@ class Search:
             if reached := self.at_hole(part):
                 self.record.offer(*reached)
         elif part.is_point and part.kind == "rough":
-            self.record.leave_open(self._by_intervals(part, part.lo.box))
+            self.record.leave_open(self.record.top(_sure_values(part.tree, part.lo.box)))
         elif part.kind != "rough" and (part.is_point or not part.tree.varies):
             point = part.lo if part.is_point else Point.at(plain_number(part.lo, part.hi))
             self.record.offer(value(part.tree, point), point, How.LANDMARK)
@@ -178,29 +178,25 @@ class Search:
 
         The cheapest rules come first.
         """
+        tree, x = cell.part.tree, span(cell.lo, cell.hi)
+        if cell.part.kind == "rough":
+            self.budget.spend_on(tree, _ENCLOSURE)
+            if not surely_defined(tree, x):  # it may hide a hole, which `at_hole` must see
+                return INF, None
         model = cell.model if cell.model and _is_fine(cell.model, cell) else None
         height = self._by_model(cell, model) if model else INF
         if not self.record.beats(height):
-            self.budget.spend_on(cell.part.tree, _ENCLOSURE)
-            height = min(height, self._by_intervals(cell.part, span(cell.lo, cell.hi)))
+            self.budget.spend_on(tree, _ENCLOSURE)
+            height = min(height, self.record.top(enclose(tree, x)))
         if not (model or self.record.beats(height)) and (model := self._new_model(cell, seen)):
             height = min(height, self._by_model(cell, model))
-        return self._by_expansion(cell, seen, height) if seen else height, model
+        return (self._by_expansion(tree, seen, height) if seen else height), model
 
-    def _by_intervals(self, part: Region, x: Interval) -> arb:
-        """A rough part may hide a hole, which `at_hole` must see."""
-        if part.kind == "rough" and not surely_defined(part.tree, x):
-            return INF
-        return self.record.top(enclose(part.tree, x))
-
-    def _by_expansion(self, cell: _Cell, seen: Approach, height: arb) -> arb:
+    def _by_expansion(self, tree: Node, seen: Approach, height: arb) -> arb:
         """The bound `height`, lowered by asymptotic expansions."""
-        part = cell.part
-        if part.kind == "rough" and not surely_defined(part.tree, span(cell.lo, cell.hi)):
-            return height
         for length in _expansion_lengths(seen):
             if not self.record.beats(height):
-                height = min(height, self.record.top(seen.enclosure(part.tree, length, self.budget)))
+                height = min(height, self.record.top(seen.enclosure(tree, length, self.budget)))
         return height
 
     def _new_model(self, cell: _Cell, seen: Approach | None) -> TaylorModel | None:
@@ -273,6 +269,10 @@ class Search:
                 with self._doubting():
                     point = Point.root(derivative(tree), *bracket)
                     self.record.offer(value(tree, point), point, How.LANDMARK)
+
+
+def _sure_values(tree: Node, x: Interval) -> Interval | None:
+    return enclose(tree, x) if surely_defined(tree, x) else None
 
 
 def _keeps_sign(monotonic: TaylorModel, lo: Fraction, hi: Fraction) -> bool:
