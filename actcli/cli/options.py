@@ -10,7 +10,6 @@ from click.shell_completion import CompletionItem
 from actcli.api.options import BUDGET, SATURATION
 from actcli.cli.command import Option
 from actcli.errors import Error, excerpt
-from actcli.flags import as_flag as as_flag
 
 DTYPES = ("float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2")
 FORMAT_NAME = click.Choice(DTYPES, case_sensitive=False)

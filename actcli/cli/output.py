@@ -71,8 +71,6 @@ class Output:
             else:
                 notes += found.write(kind, out, self.selection)
 
-    write_values = write
-
     def _kind(self, found: Answer) -> str:
         """A format, or "report", or "overview"."""
         if self.file_kind and not self.product_kind and not self.chosen:
