@@ -99,8 +99,9 @@ class Watcher(TorchFunctionMode):
         name = getattr(func, "__name__", "").strip("_")
         if name not in calls.ELEMENTWISE and name != "glu":
             result = func(*args, **kwargs)
-            if _holds_tensors(result) and self._is_in_model():  # asking for a shape is no use of a tensor
-                self._guarded(self._finder.after, Call.of(func, args, kwargs), result, None)
+            written = args[0] if name == "setitem" else result
+            if _holds_tensors(written) and self._is_in_model():  # asking for a shape is no use of a tensor
+                self._guarded(self._finder.after, Call.of(func, args, kwargs), written, None)
             return result
         if not self._is_in_model() and name not in calls.ACTIVATIONS:
             return func(*args, **kwargs)

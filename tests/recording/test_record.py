@@ -154,6 +154,16 @@ def test_a_gated_block_gives_the_product(forward):
     assert_row(found, 0, outputs_of(model.gate), lambda x: F.silu(x) * outputs_of(model.up))
 
 
+def test_outputs_that_the_model_overwrites_are_recorded_as_they_were():
+    def forward(self, x):
+        y = F.silu(self.gate(x))
+        y[..., 4] = 0
+        return y * self.up(x)
+
+    model = Block(forward)
+    assert_row(layers(model), 0, outputs_of(model.gate), F.silu)
+
+
 def test_glu():
     model = Block(lambda self, x: self.act(torch.cat([self.up(x), self.gate(x)], -1)), nn.GLU())
     assert_row(layers(model), 0, outputs_of(model.gate), lambda x: x.sigmoid() * outputs_of(model.up))
