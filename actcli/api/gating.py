@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from actcli.api.halves import gate_of, halved
-from actcli.api.halves import gated_values as gated_values
 from actcli.api.options import AnyOptions
 from actcli.api.request import Request
 from actcli.data import Trace

@@ -1,14 +1,14 @@
 """What does it do to these inputs: overall, unit by unit, or layer by layer?"""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Literal, Unpack
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Literal
 
 from actcli.api.evaluate import missing_values, traces_to_evaluate
 from actcli.api.gating import gated, with_factors
-from actcli.api.options import SATURATION, GridAndViewOptions, bounded, known, one_of, whole
+from actcli.api.options import SATURATION, Number, bounded, one_of, whole
 from actcli.api.question import question
-from actcli.api.request import Request, read_request
+from actcli.api.request import Request, read_request, shared_options
 from actcli.api.results import Columns
 from actcli.api.subjects import Subject
 from actcli.api.view import optional_view
@@ -35,7 +35,26 @@ def summarise(
     saturation: float = SATURATION,
     all_values: bool = False,
     figure: bool = False,
-    **options: Unpack[GridAndViewOptions],
+    x: Any = None,
+    range: Sequence[Number] | None = None,
+    points: int | None = None,
+    derivative: int = 0,
+    set: Mapping[str, Number | Sequence[Number]] | None = None,
+    dtype: str | None = None,
+    inner_dtype: str | None = None,
+    exact: bool = False,
+    trace: str | Sequence[str] = (),
+    x_column: str | int | None = None,
+    header: bool | None = None,
+    bits: str | None = None,
+    title: str | None = None,
+    xlabel: str | None = None,
+    ylabel: str | None = None,
+    size: tuple[float, float] | None = None,
+    dpi: int | None = None,
+    ylim: tuple[float, float] | None = None,
+    logx: bool = False,
+    logy: bool = False,
 ) -> Columns:
     """Statistics of functions on some inputs, with a row for each trace and function.
 
@@ -50,14 +69,15 @@ def summarise(
         saturation: an input is saturated where |slope| is below this.
         all_values: take every value of `dtype` as the inputs.
         figure: draw the layers. It needs per="layer".
-        options: those of `evaluate`, such as `x`, `set`, `trace` and `dtype`, and those of a figure.
+
+    The keywords from `x` to `bits` are those of `evaluate`, and the rest are those of `plot`.
 
     Example:
         >>> import actcli, numpy
         >>> actcli.summarise("relu", numpy.array([[1.0, -2.0], [3.0, -1.0]]), per="unit").dead.tolist()
         [False, True]
     """
-    given = known(options, GridAndViewOptions)
+    given = shared_options(locals())
     per, saturation = checked_per(per, figure), bounded("saturation", saturation, 0)
     chosen = checked_axis(unit_axis)
     request = read_request(subjects, with_factors(given, times))
@@ -69,9 +89,8 @@ def summarise(
     recorded = [by_name[trace.name] for trace in traces]  # before glu halved them, which hides their layout
     axes = [units.unit_axis(trace, chosen) if per else None for trace in recorded]
     _note_ignored(request, per, chosen, saturation)
-    order = given.get("derivative") or 0
     summaries, evaluator = summarise_traces(
-        traces, axes, request.functions, order, request.precision, saturation, per
+        traces, axes, request.functions, derivative or 0, request.precision, saturation, per
     )
     notes = [
         *request.notes,

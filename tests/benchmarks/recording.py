@@ -13,7 +13,7 @@ from pathlib import Path
 import torch
 import transformers
 
-from actcli.api.record import record
+from actcli import record
 
 MODELS = {
     "gpt2": "distilbert/distilgpt2",

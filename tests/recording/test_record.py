@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import actcli
-from actcli.api.record import record
+from actcli import record
 
 torch = pytest.importorskip("torch")
 nn, F = torch.nn, torch.nn.functional
