@@ -96,9 +96,9 @@ def _latex(cell: str, column: _Column) -> str:
     if isinstance(cell, Rounded) or _width(cell) <= column.width:
         return f"${cell}$" if isinstance(cell, Math) else escaped(cell)
     if isinstance(cell, Math):
-        content = escaped(cell.plain, can_break=True) if cell.plain else f"${cell}$"
+        content = escaped(cell.plain, column.width) if cell.plain else f"${cell}$"
     else:
-        content = escaped(cell, can_break=True)
+        content = escaped(cell, column.width)
     side = r"\raggedright" if column.side == "l" else r"\raggedleft"
     return rf"\parbox[t]{{{column.width:.0f}pt}}{{{side} {content}\strut}}"
 
@@ -125,7 +125,7 @@ def _header_width(header: str) -> float:
     if whole <= _SHORT_HEADER or OPEN in header:
         return min(whole, _PAGE / 3)
     longest_word = max(map(text_width, re.split(r"(?<=[ _])", header)))
-    return min(max(longest_word, whole / 2), _PAGE / 3)
+    return min(max(longest_word, whole * 0.65), _PAGE / 3)
 
 
 def _room(columns: Sequence[_Column]) -> float:

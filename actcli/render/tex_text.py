@@ -46,13 +46,12 @@ _POINTS = {  # the widths of Computer Modern at 10 points, rounded up
     **dict.fromkeys("MW…—×", 10.3),
 }
 _OTHER_POINTS = 7.9
-_LONGEST_WORD = 7  # letters; a longer one may not fit a narrow column, so it can break anywhere
 
 
-def escaped(text: str, can_break: bool = False) -> str:
-    """A text from `maths.marker`. With `can_break`, a line may end inside a long word."""
+def escaped(text: str, room: float | None = None) -> str:
+    """A text from `maths.marker`. Given the `room` of a line in points, it can break to fit that."""
     text = _with_visible_ends(unicodedata.normalize("NFC", printable(text)))
-    latex = maths.converted(text, lambda plain: _plain(plain, text, can_break), _math)
+    latex = maths.converted(text, lambda plain: _plain(plain, text, room), _math)
     # After the last row's \\, a star or a bracket would be taken for part of that command.
     return "{}" + latex if latex.startswith(("*", "[")) else latex
 
@@ -62,13 +61,13 @@ def _with_visible_ends(text: str) -> str:
     return re.sub(r"^ +| +$", lambda spaces: "␣" * len(spaces[0]), text)
 
 
-def _plain(text: str, whole: str, can_break: bool) -> str:
+def _plain(text: str, whole: str, room: float | None) -> str:
     pieces = []
-    for word in re.findall(r"[^\W_]+|.", text):  # or one sign
+    for word in re.findall(r"(?:[^\W_]|(?<=\d)\.(?=\d))+|.", text):  # or a number, or one sign
         characters = [_character(character, whole) for character in word]
-        is_long = can_break and len(word) > _LONGEST_WORD
+        is_long = room is not None and _letters_width(word) > room
         pieces.append((r"\penalty500{}" if is_long else "").join(characters))
-        if can_break and not word.isalnum() and word != " ":
+        if room is not None and not word[0].isalnum() and word != " ":
             pieces.append(r"\allowbreak{}")
     # LaTeX would join two hyphens, apostrophes, commas or spaces into one sign.
     return re.sub(r"([-', ])(?=\1)", r"\1{}", "".join(pieces))
