@@ -72,7 +72,7 @@ def _step(tree: Node, *args: _Text) -> _Text:
             return _select(tree, *args)
         case "named":
             return _named(tree, args)
-        case "x" | "const" | "pi" | "floor":
+        case "x" | "const" | "pi" | "floor":  # of which only floor has an argument
             return _call(tree.op, first)
         case op:
             return _Text("e") if op == "exp" and tree.args[0] is ONE else _call(elementary(op), first)

@@ -62,7 +62,7 @@ class Written(NamedTuple):
         if language == "C":
             from actcli.frontends import c
 
-            reading = c.read(text, name, path)
+            reading = c.read(text, name, path, given)
         elif language == "LaTeX":
             from actcli.frontends import latex
 

@@ -8,6 +8,8 @@ import pytest
 
 import actcli
 from actcli.formula.floats.evaluate import value_at
+from actcli.formula.floats.formats import FORMATS
+from actcli.formula.floats.stepwise import Stepwise
 from actcli.formula.text import to_text
 from actcli.formula.tree import X, const, expand, parameter, substitute
 from actcli.formula.typeset import typeset
@@ -85,6 +87,16 @@ def test_a_symbol_may_be_a_tree_in_x(gradient, variable):
     )
 
 
+def test_a_c_expression_in_y_may_have_parameters():
+    ((function,),) = bind([["y > 0 ? 1.f : y + alpha"]], {"alpha": ["3"]}, {}, ["y"])
+    assert value_at(function.with_symbols({"y": tree("2*x")})[0], -1.0) == 1
+
+
+def test_c_is_shown_with_its_names():
+    code = "float f(float v, float a = 2) { return v > 0 && v < 3 ? v : a*fmaxf(tanhf(v), -1); }"
+    assert bound(code).understood() == "x if x > 0 and x < 3 else a*max(tanh(x), -1)"
+
+
 def test_a_condition_on_a_symbol_is_handed_back():
     _, (condition,) = bound("celu(x, a)", ["a"]).with_symbols({"a": parameter("a")})
     assert to_text(condition) == "a != 0"
@@ -97,9 +109,6 @@ def test_cases_on_a_parameter_that_is_solved_for():
 
 @pytest.mark.parametrize("second", [builder.number(1), builder.binary("/", X, builder.number(300))])
 def test_a_library_function_is_rounded_once(second):
-    from actcli.formula.floats.formats import FORMATS
-    from actcli.formula.floats.stepwise import Stepwise
-
     squares = (builder.binary("*", side, side) for side in (X, second))
     hypot = builder.one_step(builder.call("sqrt", builder.binary("+", *squares)), X, second)
     typed = Binder(Reading(hypot), {}, exact=False).whole()

@@ -1,7 +1,7 @@
 """From the text of a C file, function or expression to its reading."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from actcli.errors import Error, excerpt
 from actcli.frontends.c import choice, fragments, library
@@ -18,7 +18,7 @@ from actcli.frontends.origin import Origin
 _PREDEFINED = {"FLT_MAX", "FLT_MIN", "FLT_EPSILON", *(name for name in library.NUMBERS if name[:2] == "M_")}
 
 
-def read(text: str, name: str | None = None, path: str = "") -> Reading:
+def read(text: str, name: str | None = None, path: str = "", given: Collection[str] = ()) -> Reading:
     """The chosen function as one tree, whose steps have C's types.
 
     >>> to_text(read("float f(float v) { return v > 0 ? v : expm1f(v); }").body)
@@ -27,9 +27,10 @@ def read(text: str, name: str | None = None, path: str = "") -> Reading:
     Args:
         name: chooses among the functions and macros.
         path: of the text's file. Its suffix tells the language, and its folder holds the headers.
+        given: the parameters that will have values.
     """
     unit = _Unit(text, path)
-    definitions, function, name = unit.chosen(name)
+    definitions, function, name = unit.chosen(name, given)
     dialect = Dialect(unit.suffix, unit.tokens, unit.preprocessor.headers.named)
     calls = Calls(definitions, dialect)
     try:
@@ -66,7 +67,9 @@ class _Unit:
             self.preprocessor.run("#define __cplusplus 202002")
         self.tokens = self.preprocessor.run(text, path)
 
-    def chosen(self, name: str | None) -> tuple[Definitions, Definition, str | None]:
+    def chosen(
+        self, name: str | None, given: Collection[str] = ()
+    ) -> tuple[Definitions, Definition, str | None]:
         """All definitions, the function that is meant, and its label. A fragment is made a function."""
         macros = self.preprocessor.macros
         callable_macros = [key for key, macro in macros.table.items() if macro.parameters]
@@ -76,7 +79,7 @@ class _Unit:
             return *_fragment(self.tokens + fragments.from_macro(name, macros)), name
         definitions = _definitions(self.tokens)
         if not (name or definitions.functions):
-            return *_fragment(fragments.from_statements(self.tokens)), None
+            return *_fragment(fragments.from_statements(self.tokens, given)), None
         function = choice.choose(definitions, name, self.preprocessor.headers.lines, self.notes)
         return definitions, function, name or choice.label(function)
 

@@ -1,6 +1,7 @@
 """Code that is no whole function, put inside one: an expression, statements, or the use of a macro."""
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
 
 from actcli.errors import Error, excerpt
@@ -30,14 +31,15 @@ def from_macro(name: str, macros: Macros) -> list[Token]:
     return from_expression(macros.expand(use), parameters)
 
 
-def from_statements(tokens: list[Token]) -> list[Token]:
+def from_statements(tokens: list[Token], given: Collection[str]) -> list[Token]:
+    """`given` names the parameters that will have values."""
     while tokens and tokens[-1].text == ";":
         tokens = tokens[:-1]
     if not tokens:
         raise Error("it holds no function.", "Give one, outside any #if that is off.")
     words = [token.text for token in tokens]
     assigned, declared = _assigned(words), _declared(words)
-    variable = _variable(words, {*declared, *assigned})
+    variable = _variable(words, {*declared, *assigned}, given)
     undeclared = [name for name in dict.fromkeys(assigned) if name not in (*declared, variable)]
     declarations = made_up("".join(f"T {name} ; " for name in undeclared), tokens[0].line)
     return _function([variable], declarations + (tokens if "return" in words else _returning(tokens, words)))
@@ -71,12 +73,14 @@ def _result(branches: list[str]) -> str:
     return results.pop()
 
 
-def _variable(words: list[str], local: set[str]) -> str:
+def _variable(words: list[str], local: set[str], given: Collection[str]) -> str:
     """x, or else the one name that the code does not define."""
     if "x" in words:
         return "x"
     uncalled = {word for word, after in pairwise([*words, ""]) if after not in ("(", "::")}
     free = {word for word in uncalled if re.fullmatch(r"[a-z]\w*|X", word)} - {*_KEYWORDS, *TYPES, *local}
+    if len(free) > 1:
+        free -= set(given)
     if len(free) > 1:
         raise Error(
             "it has no x, and several other names.", "Call the variable x, or write a whole function."

@@ -73,7 +73,8 @@ def number(value: Fraction | int, type: str) -> Value:
 def integer(value: int, type: str = INT) -> Value:
     if not -_INT_LIMIT <= value < _INT_LIMIT:
         raise Error("an integer does not fit in an int.", "Write it with a decimal point.")
-    return Value(number(value, type).tree, type, int(value), abs(value))
+    tree = const(value) if type == BOOL else number(value, type).tree  # every format holds 0 and 1
+    return Value(tree, type, int(value), abs(value))
 
 
 def literal(text: str) -> Value:
