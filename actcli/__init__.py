@@ -20,6 +20,7 @@ _HOMES = {
     "api.sensitivity": ["sensitivity"],
     "api.solve": ["Solution"],
     "api.summarise": ["summarise"],
+    "api.table": ["LookupTable", "table"],
 }
 __all__ = [
     "Check",
@@ -30,6 +31,7 @@ __all__ = [
     "Fit",
     "Function",
     "GradientCheck",
+    "LookupTable",
     "Recording",
     "Results",
     "Solution",
@@ -46,6 +48,7 @@ __all__ = [
     "record",
     "sensitivity",
     "summarise",
+    "table",
 ]
 
 if TYPE_CHECKING:
@@ -63,6 +66,7 @@ if TYPE_CHECKING:
     from actcli.api.sensitivity import sensitivity
     from actcli.api.solve import Solution
     from actcli.api.summarise import summarise
+    from actcli.api.table import LookupTable, table
     from actcli.errors import Error
 else:
 

@@ -1,4 +1,7 @@
 import math
+import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -6,7 +9,7 @@ import pytest
 from tests.conftest import ROOT, write
 
 SAMPLES = sorted((ROOT / "sample_configs").iterdir())
-NOT_MONOTONIC = ("vee", "sinusoid", "common", "sigmoid_unit_t1")
+NOT_MONOTONIC = ("vee", "sinusoid", "common", "sigmoid_unit_t1", "hardswish_table")
 
 
 @pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
@@ -18,6 +21,13 @@ def test_every_sample_runs_through_each_command_that_suits_it(run, path):
         assert run("plot", path, "-o", "f.png").status == 0
         assert run("check-monotonic", path).status == (path.stem in NOT_MONOTONIC)
     assert Path("f.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("path", SAMPLES, ids=lambda path: path.stem)
+def test_the_command_that_a_sample_names_works(run, path):
+    shutil.copytree(ROOT / "sample_configs", "sample_configs")
+    commands = re.findall(r"(?m)^#\s+actcli (.*)", path.read_text())
+    assert commands and all(run(*shlex.split(command)).status in (0, 1) for command in commands)
 
 
 def test_sigmoid_is_the_two_class_softmax_with_the_minus_sign(run):

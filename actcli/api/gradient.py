@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 from actcli.api.gradient_sources import Asked, of_code, of_formula, runs_autograd
 from actcli.api.options import BUDGET, Number, bounded
@@ -52,6 +52,10 @@ class GradientCheck(Result):
     true: float
     nonfinite: float
     reason: str | None
+
+    def for_paper(self) -> dict[str, Any]:
+        names = ("function", "verdict", "basis", "max_abs_error", "at")
+        return {name.replace("_", " "): getattr(self, name) for name in names}
 
     def require(self) -> Self:
         """For a test: raises AssertionError unless the verdict is correct."""

@@ -27,7 +27,7 @@ _GROUPS = {
         "check-gradient": "gradient:check_gradient",
         "sensitivity": "sensitivity",
     },
-    "Writing kernels": {"compare": "compare", "fit": "fit"},
+    "Writing kernels": {"compare": "compare", "fit": "fit", "table": "table"},
 }
 
 

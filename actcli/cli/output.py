@@ -76,7 +76,7 @@ class Output:
         if self.file_kind and not self.product_kind and not self.chosen:
             is_read_by_eye = self.file_kind == "text" and self.prefers_report and not found.report
             return "table" if is_read_by_eye else self.file_kind
-        if self._shows_report(found):
+        if self.shows_report(found):
             return "report"
         if self.chosen:
             return self.chosen
@@ -84,7 +84,7 @@ class Output:
             return "overview"
         return "table" if self.prefers_report else "csv"
 
-    def _shows_report(self, found: Answer) -> bool:
+    def shows_report(self, found: Answer) -> bool:
         if not found.report or self.selection.columns:
             return False
         if self.chosen:

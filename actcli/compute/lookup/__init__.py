@@ -1,0 +1,1 @@
+"""Integer lookup tables, as TOSA's TABLE operator and TFLite read them."""
