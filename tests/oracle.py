@@ -106,8 +106,8 @@ def _tidy(value):
 
 def _monotonic(function, u):
     with mp.workprec(iv.prec + 20):
-        slack = 1 + iv.mpf([-1, 1]) * 2.0**-iv.prec
-        return iv.mpf(sorted(map(function, ends(u)))) * slack
+        margin = 1 + iv.mpf([-1, 1]) * 2.0**-iv.prec
+        return iv.mpf(sorted(map(function, ends(u)))) * margin
 
 
 def _exp(u):
@@ -197,8 +197,8 @@ class Oracle:
         return _tidy(_exp(interval(b) * iv.log(interval(a))))
 
     def _value(self, part, x):
-        def value(each):
-            return self._value(each, x)
+        def value(inner):
+            return self._value(inner, x)
 
         match part:
             case ast.Constant(value=number):

@@ -27,6 +27,8 @@ _POINT_COST = 10  # in a budget's steps, for each node
 
 
 class Kinks(NamedTuple):
+    """The kinks that were found, and what they show."""
+
     places: list[float]  # from left to right
     are_all: bool  # proved to be
     is_continuous: bool | None  # None if it is not known
@@ -55,21 +57,26 @@ def find_kinks(tree: Node, partition: list[Region], seconds: float) -> Kinks:
 
 
 class _KinkSearch:
+    """Works through the rough intervals, nearest to 0 first."""
+
     def __init__(self, tree: Node) -> None:
         self.tree, self.budget = tree, Budget(math.inf)  # the first partition has been paid for
         self.charts = Charts(self.budget)
         self.rough: list[Region] = []
         self.places: set[float] = set()
-        self.jumps = self.repeats = self.has_doubts = self.has_infinite_slope = self.is_too_steep = False
+        self.jumps = self.has_infinite_slope = self.is_too_steep = False
+        self.repeats = False  # some kinks recur for ever
+        self.has_doubts = False  # some place was given up on
 
     def take(self, partition: list[Region]) -> None:
-        for place, part in enumerate(partition):
-            trees = {near.tree if near.kind != "rough" else None for near in partition[place - 1 : place + 2]}
-            if part.is_point and (len(trees) != 1 or None in trees or place == len(partition) - 1):
+        """Look at each point of a partition, and keep its rough intervals for later."""
+        for before, part, after in zip([None, *partition], partition, [*partition[1:], None]):
+            if part.kind == "hole":
+                self.has_doubts = True
+            elif part.is_point and not _is_one_branch(before, part, after):
                 self._take_point(part.lo)
             elif part.kind == "rough":
                 self.rough.append(part)
-            self.has_doubts |= part.kind == "hole"
 
     def _take_point(self, point: Point) -> None:
         self.budget.spend_on(self.tree, _POINT_COST)
@@ -103,25 +110,25 @@ class _KinkSearch:
 
     def _look_inside(self, part: Region) -> None:
         """A tail may hold infinitely many kinks, so it is followed only until a jump and a few are known."""
-        lo, hi, tree, _ = part
-        is_tail = not (lo.finite and hi.finite)
-        if (
-            is_tail
-            and self.jumps
-            and len(self.places) >= _ENOUGH
-            and any(step.op == "floor" for step in nodes(tree))
-        ):
-            raise TooHard
-        if is_tail and (length := beyond_period(tree)):
+        if part.lo.finite and part.hi.finite:
+            self._halve(part)
+        elif self.jumps and len(self.places) >= _ENOUGH and _has_many_steps(part.tree, part.lo, part.hi):
+            self.has_doubts = True
+        elif length := beyond_period(part.tree):
             self._take_period(part, length)
-            return
+        else:
+            self._halve(part)
+
+    def _halve(self, part: Region) -> None:
+        lo, hi, tree, _ = part
         if (x := middle(lo, hi, approach(lo, hi, (None, None)))) is None:
             raise TooHard
         point = Point.at(x)
         self.take([part_at(tree, point, self.charts)])
         for a, b in ((lo, point), (point, hi)):
             half = pruned(tree, span(a, b))
-            if _has_many_steps(half, a, b) or (half is tree and not (a.finite and b.finite)):
+            is_same_tail = half is tree and not (a.finite and b.finite)
+            if is_same_tail or _has_many_steps(half, a, b):
                 self.rough.append(Region(a, b, half, "rough"))
             else:
                 self.take(parts(half, a, b, self.charts, closed=False))
@@ -135,8 +142,12 @@ class _KinkSearch:
         self.repeats |= (len(self.places), len(self.rough)) != before
 
 
+def _is_one_branch(before: Region | None, point: Region, after: Region | None) -> bool:
+    return all(part and part.kind != "rough" and part.tree is point.tree for part in (before, point, after))
+
+
 def _has_many_steps(tree: Node, lo: Point, hi: Point) -> bool:
-    """Then halving is cheaper than visiting them, since a clip may hide most."""
+    """Of its floors. Halving is then cheaper than visiting them, since a clip may hide most."""
     levels = (enclose(step, span(lo, hi)) for step in nodes(tree) if step.op == "floor")
     return any(values.hi - values.lo > _FEW_STEPS for values in levels)
 

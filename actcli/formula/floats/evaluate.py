@@ -68,32 +68,42 @@ def _rounded(guess: Estimate, rounding: Format) -> tuple[Floats, Floats | None]:
 def evaluate(trees: tuple[Node, ...], x: np.ndarray, goals: tuple[Goal, ...] = ()) -> list[np.ndarray]:
     """Each tree at every x, in float64: its limit at an infinity, and NaN outside its domain.
 
-    Neighbouring values of a format are much quicker if they come as float32.
+    Args:
+        trees: the functions. What they share is computed once.
+        x: inputs of any shape. Neighbouring values of a format are much quicker if they come as float32.
+        goals: how good each tree's values must be. By default, right to 12 digits.
     """
     trees, goals = tuple(map(stable, trees)), goals or (DIGITS,) * len(trees)
     flat = x.ravel()
-    results = [np.empty(flat.size) for _ in trees]
-    pending: list[list[np.ndarray]] = [[] for _ in trees]
     with np.errstate(all="ignore"):
         finite = np.isfinite(flat)
-        odd = None if np.count_nonzero(finite) == flat.size else np.flatnonzero(~finite)
-        inputs = flat if odd is None else np.where(finite, flat, 1)
-        for start in range(0, flat.size, BLOCK):
-            block = inputs[start : start + BLOCK]
-            ends = (block.min(), block.max()) if x.dtype == np.float32 else None
-            guesses = first_guesses(trees, block, goals, ends)
-            for guess, goal, result, waiting in zip(guesses, goals, results, pending):
-                values, doubts = goal.judge(guess, block.size)
-                np.add(values, 0.0, out=result[start : start + BLOCK])  # drops the sign of a zero
-                if doubts.size:
-                    waiting.append(start + doubts)
-        for tree, goal, result, waiting in zip(trees, goals, results, pending):
-            if waiting:
-                places = np.concatenate(waiting)
-                result[places] = _recompute(tree, inputs[places].astype(np.float64), goal) + 0.0
-            if odd is not None:
-                result[odd] = _at_nonfinite(tree, flat[odd], goal.rounding)
+        if np.count_nonzero(finite) == flat.size:
+            results = _at_finite(trees, flat, goals)
+        else:
+            results = _at_finite(trees, np.where(finite, flat, 1), goals)
+            others = np.flatnonzero(~finite)
+            for tree, goal, result in zip(trees, goals, results):
+                result[others] = _at_nonfinite(tree, flat[others], goal.rounding)
     return [result.reshape(x.shape) for result in results]
+
+
+def _at_finite(trees: tuple[Node, ...], x: np.ndarray, goals: tuple[Goal, ...]) -> list[np.ndarray]:
+    results = [np.empty(x.size) for _ in trees]
+    pending: list[list[np.ndarray]] = [[] for _ in trees]
+    for start in range(0, x.size, BLOCK):
+        block = x[start : start + BLOCK]
+        ends = (block.min(), block.max()) if x.dtype == np.float32 else None
+        guesses = first_guesses(trees, block, goals, ends)
+        for guess, goal, result, waiting in zip(guesses, goals, results, pending):
+            values, doubts = goal.judge(guess, block.size)
+            np.add(values, 0.0, out=result[start : start + BLOCK])  # drops the sign of a zero
+            if doubts.size:
+                waiting.append(start + doubts)
+    for tree, goal, result, waiting in zip(trees, goals, results, pending):
+        if waiting:
+            places = np.concatenate(waiting)
+            result[places] = _Retry(tree, x[places].astype(np.float64), goal).run() + 0.0
+    return results
 
 
 def value_at(tree: Node, x: float) -> float:
@@ -109,7 +119,7 @@ def first_guesses(
 
         found = [local_approximation(tree, *binade) for tree in trees]
         if all(found):
-            return [each.estimate(x, goal.rounding) for each, goal in zip(found, goals) if each]
+            return [local.estimate(x, goal.rounding) for local, goal in zip(found, goals) if local]
     return estimate(trees, x.astype(np.float64, copy=False))
 
 
@@ -121,48 +131,65 @@ def _shared_binade(least: float, greatest: float) -> tuple[int, int] | None:
     return 1 if least > 0 else -1, exponent
 
 
-def _recompute(tree: Node, x: np.ndarray, goal: Goal) -> np.ndarray:
-    """Try long double, local approximations, a simplified tree and then Arb, each on the points left."""
-    result, places = np.empty(x.size), np.arange(x.size)
+class _Retry:
+    """The values that float64 left in doubt. Each method takes places in x, and returns those still open."""
 
-    def keep(guess: Estimate, places: np.ndarray) -> np.ndarray:
-        result[places], doubts = goal.judge(guess, places.size)
+    def __init__(self, tree: Node, x: np.ndarray, goal: Goal) -> None:
+        self.tree, self.x, self.goal = tree, x, goal
+        self.result = np.empty(x.size)
+
+    def run(self) -> np.ndarray:
+        """Try long double, local approximations, a simplified tree and then Arb."""
+        places = np.arange(self.x.size)
+        if takes_long_double(self.tree):
+            places = self._estimate(self.tree, places, np.longdouble)
+        if places.size:
+            places = np.concatenate([self._approximate(group) for group in _by_binade(self.x, places)])
+        if places.size:
+            self._settle(self._simplify(places))
+        return self.result
+
+    def _keep(self, guess: Estimate, places: np.ndarray) -> np.ndarray:
+        self.result[places], doubts = self.goal.judge(guess, places.size)
         return places[doubts]
 
-    def attempt(form: Node, places: np.ndarray, number: type) -> np.ndarray:
+    def _estimate(self, form: Node, places: np.ndarray, number: type) -> np.ndarray:
         blocks = (places[start : start + BLOCK] for start in range(0, places.size, BLOCK))
-        left = (keep(estimate((form,), x[block].astype(number))[0], block) for block in blocks)
+        left = (self._keep(estimate((form,), self.x[block].astype(number))[0], block) for block in blocks)
         return np.concatenate([_NOWHERE, *left])
 
-    if takes_long_double(tree):
-        places = attempt(tree, places, np.longdouble)
-    if not places.size:
-        return result
-    from actcli.formula.floats.local import local_approximation
-    from actcli.formula.floats.settle import settle_each
-    from actcli.formula.rigorous.algebra import simplify
+    def _approximate(self, group: np.ndarray) -> np.ndarray:
+        from actcli.formula.floats.local import local_approximation
 
-    def by_approximation(group: np.ndarray) -> np.ndarray:
-        binade = _shared_binade(x[group[0]], x[group[-1]])
-        if group.size < _CROWD or not (binade and (found := local_approximation(tree, *binade))):
+        x = self.x[group]
+        binade = _shared_binade(x[0], x[-1]) if group.size >= _CROWD else None
+        if not (binade and (found := local_approximation(self.tree, *binade))):
             return group
-        short = x[group].astype(np.float32)
-        return keep(found.estimate(short if (short == x[group]).all() else x[group], goal.rounding), group)
+        short = x.astype(np.float32)
+        return self._keep(found.estimate(short if (short == x).all() else x, self.goal.rounding), group)
 
-    places = np.concatenate([by_approximation(group) for group in _by_binade(x, places)])
-    if places.size and (form := simplify(tree)) is not tree:  # equal only where the tree is surely defined
-        guess = estimate((tree,), x[places])[0]
+    def _simplify(self, places: np.ndarray) -> np.ndarray:
+        """The simplified tree equals the tree only where that is surely defined."""
+        from actcli.formula.rigorous.algebra import simplify
+
+        if (form := simplify(self.tree)) is self.tree:
+            return places
+        guess = estimate((self.tree,), self.x[places])[0]
         defined = np.broadcast_to(np.isfinite(guess.value + guess.error()), places.shape)
-        left = attempt(form, places[defined], np.float64)
-        places = np.union1d(np.union1d(left, places[~defined]), places[np.isnan(result[places])])
-    distinct, repeats = np.unique(x[places], return_inverse=True)
-    result[places] = np.array(settle_each(tree, distinct.tolist(), goal.rounding))[repeats]
-    return result
+        left = np.union1d(self._estimate(form, places[defined], np.float64), places[~defined])
+        return np.union1d(left, places[np.isnan(self.result[places])])
+
+    def _settle(self, places: np.ndarray) -> None:
+        from actcli.formula.floats.settle import settle_each
+
+        distinct, repeats = np.unique(self.x[places], return_inverse=True)
+        self.result[places] = np.array(settle_each(self.tree, distinct.tolist(), self.goal.rounding))[repeats]
 
 
 def takes_long_double(tree: Node) -> bool:
     """Whether `estimate` gains digits from it."""
-    return _HAS_LONG_DOUBLE and not any(PRIMITIVES[n.op].own_error for n in nodes(tree) if n.op in PRIMITIVES)
+    primitives = (PRIMITIVES[part.op] for part in nodes(tree) if part.op in PRIMITIVES)
+    return _HAS_LONG_DOUBLE and not any(primitive.own_error for primitive in primitives)
 
 
 def _by_binade(x: np.ndarray, places: np.ndarray) -> list[np.ndarray]:
@@ -181,6 +208,7 @@ def _at_nonfinite(tree: Node, x: np.ndarray, rounding: Format | None) -> np.ndar
 
 @lru_cache(maxsize=1024)
 def value_at_infinity(tree: Node, side: int, rounding: Format = FLOAT64) -> float:
+    """The limit at side*inf, or NaN if none is established."""
     from actcli.formula.floats.settle import settle
     from actcli.formula.rigorous.limits import limit
 

@@ -17,7 +17,7 @@ from flint import fmpq_mpoly
 
 from actcli.formula.primitives import HALF, PRIMITIVES
 from actcli.formula.rigorous.polynomials import GENERATORS, UNIT, Ratio, TooHard, fraction, horner
-from actcli.formula.tree import PI, Node, X, const, elementary, node, nodes
+from actcli.formula.tree import PI, Elementary, Node, X, const, elementary, node, nodes
 
 T = TypeVar("T")
 _MOST_STEPS = 24  # exp(k*u) is a power of exp(u) up to this k; beyond it, an atom of its own
@@ -29,6 +29,12 @@ class _FinerUnit(Exception):
 
 
 class Algebra:
+    """Converts trees to ratios of polynomials and back. Make one with `attempt`.
+
+    Each atom has a place, which is its variable's index in the polynomials. `units` holds the arguments
+    of exp and of the waves that others are whole multiples of.
+    """
+
     def __init__(self, units: dict[tuple, list[Fraction]]) -> None:
         self.units = units
         self.atoms: list[Node] = [X, PI]
@@ -40,9 +46,9 @@ class Algebra:
         self.modulus: fmpq_mpoly | None = None
 
     def ratio(self, tree: Node) -> Ratio:
-        for each in nodes(tree):
-            if each not in self.known:
-                self.known[each] = self._reduced(self._step(each, *(self.known[arg] for arg in each.args)))
+        for part in nodes(tree):
+            if part not in self.known:
+                self.known[part] = self._reduced(self._step(part, *(self.known[arg] for arg in part.args)))
         return self.known[tree]
 
     def assume_zero(self, polynomial: fmpq_mpoly) -> None:
@@ -61,6 +67,8 @@ class Algebra:
         match tree.op:
             case "const":
                 return Ratio.of(tree.value)
+            case "x" | "pi":
+                return self.known[tree]
             case "add":
                 return a + b
             case "neg":
@@ -71,29 +79,36 @@ class Algebra:
                 return a / b
             case "pow" if b.rational is not None:
                 return self._power(a, b.rational, tree.args[0])
-            case "exp":
-                return self._exp(a, tree.args[0])
-            case "log":
-                return self._log(a, tree)
-            case "sin" | "cos":
-                return self._wave(tree.op, a, tree.args[0])
-            case "atan" | "asinh" | "erfc":  # Lemma: each is odd about its value at 0; atan(1) is pi/4
-                centre = Ratio.of(tree.op == "erfc")
-                if a.is_zero or (tree.op == "atan" and a.rational in (1, -1)):
-                    return centre + a * self.known[PI] / Ratio.of(4)
-                if a.lead > 0:
-                    return self._atom(tree.op, a, tree)
-                return centre + centre - self._atom(tree.op, -a, node(tree.op, -tree.args[0]))
-            case "x" | "pi":
-                return self.known[tree]
             case "pow" | "floor" | "select" | "tie":
                 raise TooHard
             case op:
-                definition = PRIMITIVES[elementary(op)].definition
-                assert definition  # the basis has its cases above
-                return self.ratio(definition(tree.args[0]))
+                return self._primitive(elementary(op), a, tree)
+
+    def _primitive(self, name: Elementary, argument: Ratio, tree: Node) -> Ratio:
+        match name:
+            case "exp":
+                return self._exp(argument, tree.args[0])
+            case "log":
+                return self._log(argument, tree)
+            case "sin" | "cos":
+                return self._wave(name, argument, tree.args[0])
+            case "atan" | "asinh" | "erfc":
+                return self._odd(name, argument, tree)
+        definition = PRIMITIVES[name].definition
+        assert definition  # the basis has its cases above
+        return self.ratio(definition(tree.args[0]))
+
+    def _odd(self, name: Elementary, argument: Ratio, tree: Node) -> Ratio:
+        """Lemma: atan, asinh and erfc are odd about their values at 0, and atan(1) is pi/4."""
+        centre = _ONE if name == "erfc" else _ZERO
+        if argument.is_zero or (name == "atan" and argument.rational in (1, -1)):
+            return centre + argument * self.known[PI] / Ratio.of(4)
+        if argument.lead > 0:
+            return self._atom(name, argument, tree)
+        return centre + centre - self._atom(name, -argument, node(name, -tree.args[0]))
 
     def _atom(self, kind: object, argument: Ratio, tree: Node) -> Ratio:
+        """The variable for that function of that argument. If it is new, `tree` is how it is written."""
         key = (kind, argument.key)
         if key not in self.places:
             if len(self.atoms) == len(GENERATORS):
@@ -104,28 +119,42 @@ class Algebra:
         return Ratio(GENERATORS[self.places[key]], UNIT)
 
     def _power(self, base: Ratio, exponent: Fraction, typed: Node | None = None) -> Ratio:
-        """Lemma: a base under a root is not negative, so roots split over its positive constant factors."""
+        """A fractional power is a whole power of a root, which is an atom. `typed` is the base as written."""
         whole, part = divmod(exponent, 1)
         if not part or (base.is_zero and exponent > 0):
             return base ** math.ceil(exponent)
-        if base.rational is not None and base.rational > 0 and part.denominator <= _MOST_STEPS:
-            root, rest = _rational_root(base.rational, part.denominator)
-            scale = Ratio.of(root) ** exponent.numerator
-            if rest != base.rational:
-                return scale * self._power(Ratio.of(rest), exponent)
-            if rest == 1:
-                return scale
-            if exponent == HALF and rest % 2 == 0 and rest > 2:
-                return self._power(Ratio.of(2), HALF) * self._power(Ratio.of(rest / 2), HALF)
-        if exponent == HALF and base.bottom == GENERATORS[1] and base.top.is_constant():
-            return self._power(Ratio(base.top, UNIT), HALF) / self._power(self.known[PI], HALF)
-        if exponent == HALF and base.lead != 1 and (base / Ratio.of(base.lead)).key == self.known[PI].key:
-            return self._power(Ratio.of(base.lead), HALF) * self._power(self.known[PI], HALF)
+        if split := self._split_rational_root(base, exponent) or self._split_root_of_pi(base, exponent):
+            return split
         step = Fraction(1, part.denominator) if part.denominator <= _MOST_STEPS else part
         atom = self._atom(step, base, (typed or self.tree(base)) ** step)
         if step.numerator == 1 and step.denominator <= _MOST_STEPS:
             self.roots[self.places[step, base.key]] = step.denominator
         return base**whole * atom ** int(part / step)
+
+    def _split_rational_root(self, base: Ratio, exponent: Fraction) -> Ratio | None:
+        """Lemma: a base under a root is not negative, so roots split over its positive constant factors."""
+        if base.rational is None or base.rational <= 0 or exponent.denominator > _MOST_STEPS:
+            return None
+        root, rest = _rational_root(base.rational, exponent.denominator)
+        scale = Ratio.of(root) ** exponent.numerator
+        if rest != base.rational:
+            return scale * self._power(Ratio.of(rest), exponent)
+        if rest == 1:
+            return scale
+        if exponent == HALF and rest % 2 == 0 and rest > 2:
+            return self._power(Ratio.of(2), HALF) * self._power(Ratio.of(rest / 2), HALF)
+        return None
+
+    def _split_root_of_pi(self, base: Ratio, exponent: Fraction) -> Ratio | None:
+        """sqrt(c/pi) and sqrt(c*pi) in terms of sqrt(pi), by the same lemma."""
+        pi = self.known[PI]
+        if exponent != HALF:
+            return None
+        if base.bottom == pi.top and base.top.is_constant():
+            return self._power(Ratio(base.top, UNIT), HALF) / self._power(pi, HALF)
+        if base.lead != 1 and (base / Ratio.of(base.lead)).key == pi.key:
+            return self._power(Ratio.of(base.lead), HALF) * self._power(pi, HALF)
+        return None
 
     def _steps(self, kind: str, argument: Ratio) -> tuple[Fraction, int]:
         """The argument as a whole number of the unit that such arguments share: (unit / argument, steps)."""
@@ -177,13 +206,17 @@ class Algebra:
             return result
         if argument.rational is not None and 0 < argument.rational < 1:
             return result - self._log(_ONE / argument)
+        has_wave = any(self.kinds.get(place) == "sin" for place in argument.places)
+        is_best_as_typed = result.is_zero and has_wave  # half angles would only lengthen it
+        shown = typed if typed and is_best_as_typed else self._log_tree(argument)
+        return result + self._atom("log", argument, shown)
+
+    def _log_tree(self, argument: Ratio) -> Node:
+        """log1p keeps the digits that log(1 + exp(-99)) loses."""
         excess = argument - _ONE
-        near_one = len(excess.top) < len(argument.top)  # log1p keeps the digits that 1 + exp(-99) loses
-        if not (
-            typed and result.is_zero and any(self.kinds.get(place) == "sin" for place in argument.places)
-        ):
-            typed = node("log1p", self.tree(excess)) if near_one else node("log", self.tree(argument))
-        return result + self._atom("log", argument, typed)
+        if len(excess.top) < len(argument.top):
+            return node("log1p", self.tree(excess))
+        return node("log", self.tree(argument))
 
     def _wave(self, name: str, argument: Ratio, typed: Node) -> Ratio:
         """In the half angle's sine and cosine, where 1 + sin(u) shows itself to be a square.
@@ -250,6 +283,7 @@ def attempt(task: Callable[[Algebra], T]) -> T | None:
 
 @lru_cache(maxsize=4096)
 def simplify(tree: Node) -> Node:
+    """A tree that equals this one wherever that has a value. sin(x)**2 + cos(x)**2 becomes 1."""
     return attempt(lambda algebra: algebra.tree(algebra.ratio(tree))) or tree
 
 

@@ -54,6 +54,11 @@ _UNIT_INTERVAL = Interval(NOUGHT, arb(1))
 
 
 class Series(NamedTuple):
+    """A sum of exact terms, largest first, and a bound on the rest.
+
+    x + 1 + sin(x)/x has the terms x and 1, and its rest is 1/x times something in [-1, 1].
+    """
+
     terms: Terms = ()
     rest: Bound | None = None  # on a smaller scale than every term
 
@@ -88,14 +93,16 @@ class Tail:
             raise TooHard
 
     def expand(self, tree: Node, x: Series | None = None) -> Series:
+        """The series of a tree, or of the tree at another series `x`. Raises TooHard if none is found."""
         variable = x or Series(((LINEAR, ONE),))
-        return interpret((tree,), lambda each, *args: variable if each is X else self._step(each, *args))[0]
+        return interpret((tree,), lambda part, *args: variable if part is X else self._step(part, *args))[0]
 
     def bound(self, series: Series) -> Bound:
         """The whole series as one remainder."""
         return self._merged([(scale, self.enclosed(c)) for scale, c in series.terms], series.rest)
 
     def values(self, series: Series) -> Interval:
+        """Holds the series for every x from the start to the end."""
         scale, factor = self.bound(series)
         return factor.times(self.size(scale))
 
@@ -210,7 +217,7 @@ class Tail:
         return self.multiply(lead, self._taylor(X**exponent, ONE, small))
 
     def _primitive(self, name: Elementary, a: Series) -> Series:
-        """Lemma: atan(u) is pi/2 - atan(1/u) where u > 0, and -pi/2 - atan(1/u) where u < 0."""
+        """By Taylor's theorem if the argument is bounded and inside the domain, else by definition."""
         if name == "exp":
             return self._exp(a)
         if name == "log":
@@ -221,6 +228,10 @@ class Tail:
             return self._taylor(node(name, X), *self._split(a)[1:])
         if primitive.definition:
             return self.expand(primitive.definition(X), a)
+        return self._at_large_argument(name, a)
+
+    def _at_large_argument(self, name: Elementary, a: Series) -> Series:
+        """Lemma: atan(u) is pi/2 - atan(1/u) where u > 0, and -pi/2 - atan(1/u) where u < 0."""
         side = self.bound(a)[1].sign
         if name == "atan" and side:
             return self.expand(side * PI / 2 - node("atan", 1 / X), a)

@@ -8,9 +8,10 @@ Lemma, for each operation f: the result holds f(a, b) for all a and b in the arg
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import lru_cache, reduce
 from typing import NamedTuple
 
-from flint import arb
+from flint import arb, ctx
 
 from actcli.formula.primitives import PRIMITIVES, Primitive
 from actcli.formula.rigorous.balls import to_ball
@@ -33,6 +34,8 @@ def _product(a: arb, b: arb) -> arb:
 
 
 class Interval(NamedTuple):
+    """The real numbers from `lo` to `hi`, which are balls of no radius, or infinite."""
+
     lo: arb
     hi: arb
     nonzero: bool = False  # 0 is not taken, even if it is an end
@@ -59,8 +62,14 @@ class Interval(NamedTuple):
 
     @property
     def sign(self) -> int | None:
+        """The sign that all its values have, if they share one."""
         weak = self.weak_sign
         return weak if weak == 0 or self.avoids_zero else None
+
+    @property
+    def possible_signs(self) -> list[int]:
+        are_possible = (self.lo < 0, not self.avoids_zero, self.hi > 0)
+        return [sign for sign, is_possible in zip((-1, 0, 1), are_possible) if is_possible]
 
     @property
     def bounded(self) -> bool:
@@ -158,15 +167,14 @@ WHOLE_LINE = Interval(MINUS_INF, INF)
 
 def enclose(tree: Node, x: Interval) -> Interval:
     """Holds the tree's value at every point of `x` where it has one."""
-    return interpret((tree,), lambda each, *args: x if each is X else enclose_step(each, *args))[0]
+    return interpret((tree,), lambda part, *args: x if part is X else enclose_step(part, *args))[0]
 
 
 def enclose_step(tree: Node, *args: Interval) -> Interval:
+    """One node's enclosure, from those of its arguments."""
     match tree.op:
-        case "const":
-            return Interval.around(to_ball(tree.value))
-        case "pi":
-            return Interval.around(arb.pi())
+        case "const" | "pi":
+            return _constant(tree, ctx.prec)
         case "add":
             return args[0].plus(args[1])
         case "neg":
@@ -175,42 +183,52 @@ def enclose_step(tree: Node, *args: Interval) -> Interval:
             return args[0].power(Fraction(2)) if tree.args[0] is tree.args[1] else args[0].times(args[1])
         case "div":
             return args[0].times(args[1].inverse())
-        case "pow" if tree.args[1].op == "const":
-            return args[0].power(tree.args[1].value)
         case "pow":
-            return args[0].through("log").times(args[1]).through("exp") if args[0].sign == 1 else WHOLE_LINE
+            return _power(tree.args[1], *args)
         case "floor":
             return Interval(_down(args[0].lo.floor()), _up(args[0].hi.floor()))
         case "tie" | "x":
             return args[0]
         case "select":
-            first, *others = live_branches(tree, *args).values()
-            for other in others:
-                first = first.hull(other)
-            return first
+            return reduce(Interval.hull, live_branches(tree, *args).values())
         case op:
             return args[0].through(elementary(op))
 
 
-def live_branches(tree: Node, a: Interval, b: Interval, *branches: Interval) -> dict[int, Interval]:
-    """The branches of a select that may be taken, by argument position, each narrowed by its condition.
+@lru_cache(maxsize=4096)
+def _constant(tree: Node, precision: int) -> Interval:
+    return Interval.around(arb.pi() if tree.op == "pi" else to_ball(tree.value))
 
-    Lemma: a branch that is itself one of the compared sides is taken only on its side of the other.
-    """
-    u, v = tree.args[:2]
-    gap = a.plus(b.negated())
-    possible = (gap.lo < 0, not gap.avoids_zero, gap.hi > 0)
-    live = {}
-    for side, branch, (lo, hi, nonzero) in zip((-1, 0, 1), tree.args[2:], branches):
-        if possible[side + 1]:
-            branch = branch.args[0] if branch.op == "tie" else branch
-            if branch is u or branch is v:
-                other, order = (a, -side) if branch is v else (b, side)
-                lo, hi = max(lo, other.lo) if order >= 0 else lo, min(hi, other.hi) if order <= 0 else hi
-            elif v is ZERO and side < 0 and branch is -u:
-                lo = max(lo, NOUGHT)
-            live[side + 3] = Interval(lo, hi, nonzero)
+
+def _power(typed_exponent: Node, base: Interval, exponent: Interval) -> Interval:
+    if typed_exponent.op == "const":
+        return base.power(typed_exponent.value)
+    return base.through("log").times(exponent).through("exp") if base.sign == 1 else WHOLE_LINE
+
+
+def live_branches(select: Node, a: Interval, b: Interval, *branches: Interval) -> dict[int, Interval]:
+    """The branches of a select that may be taken, by argument position, each narrowed by its condition."""
+    sides = a.plus(b.negated()).possible_signs
+    live = {side + 3: _narrowed(select, side, a, b, branches[side + 1]) for side in sides}
     return live or {3: WHOLE_LINE}
+
+
+def _narrowed(select: Node, side: int, a: Interval, b: Interval, values: Interval) -> Interval:
+    """Lemma: a branch that is itself one of the compared sides is taken only on its side of the other."""
+    u, v = select.args[:2]
+    branch = select.args[side + 3]
+    if branch.op == "tie":
+        branch = branch.args[0]
+    lo, hi, nonzero = values
+    if branch is u or branch is v:
+        other, order = (a, -side) if branch is v else (b, side)
+        if order >= 0:
+            lo = max(lo, other.lo)
+        if order <= 0:
+            hi = min(hi, other.hi)
+    elif v is ZERO and side < 0 and branch is -u:
+        lo = max(lo, NOUGHT)
+    return Interval(lo, hi, nonzero)
 
 
 def surely_defined(tree: Node, x: Interval) -> bool:
@@ -219,11 +237,11 @@ def surely_defined(tree: Node, x: Interval) -> bool:
     Lemma: it has if each step's arguments lie wholly in its domain, but for branches that are never taken.
     """
 
-    def step(each: Node, *args: tuple[Interval, bool]) -> tuple[Interval, bool]:
+    def step(part: Node, *args: tuple[Interval, bool]) -> tuple[Interval, bool]:
         values = [value for value, _ in args]
-        needed = (0, 1, *live_branches(each, *values)) if each.op == "select" else range(len(args))
-        defined = all(args[i][1] for i in needed) and _is_in_domain(each, *values)
-        return x if each is X else enclose_step(each, *values), defined
+        needed = (0, 1, *live_branches(part, *values)) if part.op == "select" else range(len(args))
+        defined = all(args[i][1] for i in needed) and _is_in_domain(part, *values)
+        return x if part is X else enclose_step(part, *values), defined
 
     return interpret((tree,), step)[0][1]
 
@@ -242,8 +260,4 @@ def _is_in_domain(tree: Node, *args: Interval) -> bool:
             domain = PRIMITIVES[elementary(op)].domain
     if domain is None:
         return True
-    guard = enclose(domain.guard(X), args[0])
-    possible = [
-        sign for sign, can in ((-1, guard.lo < 0), (0, not guard.avoids_zero), (1, guard.hi > 0)) if can
-    ]
-    return set(possible) <= set(domain.signs)
+    return set(enclose(domain.guard(X), args[0]).possible_signs) <= set(domain.signs)

@@ -26,42 +26,48 @@ def values_at(tree: Node, xs: Sequence[fmpq | arb]) -> list[arb | None]:
 
 
 def _walk(tree: Node, xs: Sequence[Value]) -> Sequence[Value]:
-    def step(each: Node, *args: Sequence[Value]) -> Sequence[Value]:
-        if each.op == "call":
-            return _walk(each.value, args[0])
-        if each.op == "const":
-            return [rational(each.value)] * len(xs)
-        if not each.varies:
-            return [_step(each, *(arg[0] for arg in args))] * len(xs)
-        return [_step(each, *point) for point in zip(*args)] if args else xs
+    def step(part: Node, *args: Sequence[Value]) -> Sequence[Value]:
+        if part.op == "call":
+            return _walk(part.value, args[0])
+        if part.op == "const":
+            return [rational(part.value)] * len(xs)
+        if not part.varies:
+            return [_step(part, *(arg[0] for arg in args))] * len(xs)
+        return [_step(part, *point) for point in zip(*args)] if args else xs
 
     return interpret((tree,), step)[0]
 
 
 def _step(tree: Node, *args: Value) -> Value:
-    op = tree.op
-    if op == "pi":
+    if tree.op == "pi":
         return arb.pi()
-    if op == "cast" or op == "tie":
+    if tree.op in ("cast", "tie"):
         return args[0]
     a, b = args[0], args[1] if len(args) > 1 else args[0]
     if a is None or b is None:
         return None
-    if op == "fma":
+    if tree.op == "fma":
         return None if args[2] is None else a * b + args[2]
-    if type(a) is fmpq and type(b) is fmpq:
-        if op == "select":
-            return args[2 + (a >= b) + (a > b)]
-        if (exact := _exact(op, a, b)) is not None:
-            return exact
+    return _rational_step(tree, a, b, args) if type(a) is fmpq and type(b) is fmpq else _ball_step(tree, args)
+
+
+def _rational_step(tree: Node, a: fmpq, b: fmpq, args: tuple[Value, ...]) -> Value:
+    if tree.op == "select":
+        return args[2 + (a >= b) + (a > b)]
+    exact = _exact(tree.op, a, b)
+    return _ball_step(tree, args) if exact is None else exact
+
+
+def _ball_step(tree: Node, args: tuple[Value, ...]) -> Value:
+    """A floor is rational again, whatever its argument was."""
     ball = ball_step(tree, tuple([arb(arg) if type(arg) is fmpq else arg for arg in args]))
-    if op == "floor" and ball is not None and ball.is_exact() and abs(ball) < 1e300:
+    if tree.op == "floor" and ball is not None and ball.is_exact() and abs(ball) < 1e300:
         return ball.fmpq()
     return ball
 
 
 def _exact(op: Op, a: fmpq, b: fmpq) -> fmpq | None:
-    """None leaves the step to the balls. Apart from the tree's folding, so that each checks the other."""
+    """None leaves the step to the balls. This shares no code with `fold`, and so checks it."""
     if a.height_bits() + b.height_bits() > _MOST_BITS:
         return None
     match op:

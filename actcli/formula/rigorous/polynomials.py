@@ -31,7 +31,7 @@ def fraction(value: fmpq) -> Fraction:
 
 
 class Ratio:
-    """In lowest terms, with a bottom whose leading coefficient is 1."""
+    """A quotient of two polynomials, in lowest terms, with a bottom whose leading coefficient is 1."""
 
     __slots__ = ("bottom", "top")
 
@@ -49,7 +49,7 @@ class Ratio:
         for part in (top, bottom):
             if len(part) > _MOST_TERMS or part.total_degree() > _HIGHEST_DEGREE:
                 raise TooHard
-            if len(part) and max(each.height_bits() for each in part.coeffs()) > _MOST_BITS:
+            if len(part) and max(number.height_bits() for number in part.coeffs()) > _MOST_BITS:
                 raise TooHard
         if bottom.is_one():
             return Ratio(top, bottom)
@@ -87,14 +87,17 @@ class Ratio:
 
     @property
     def lead(self) -> Fraction:
+        """The leading coefficient of the top."""
         return fraction(self.top.leading_coefficient())
 
     @property
     def rational(self) -> Fraction | None:
+        """The value, if it is a constant."""
         return self.lead if self.top.is_constant() and self.bottom.is_one() else None
 
     @property
     def key(self) -> tuple[str, str]:
+        """Equal for equal ratios, and hashable."""
         return str(self.top), str(self.bottom)
 
     @property
@@ -113,6 +116,7 @@ class Ratio:
         return int(self.top.term_content().degrees()[place] - self.bottom.term_content().degrees()[place])
 
     def terms(self) -> list[Ratio]:
+        """The terms that it is the sum of. Only a bottom of one term is divided into them."""
         if len(self.bottom) > 1:
             return [self]
         return [Ratio.reduce(_CONTEXT.from_dict({powers: c}), self.bottom) for powers, c in self.top.terms()]
@@ -131,7 +135,10 @@ class Ratio:
 
 
 def horner(polynomial: fmpq_mpoly, atoms: Sequence[Node]) -> Node:
-    """Nested, with the last atom outermost, which keeps interval enclosures tight."""
+    """The polynomial as a tree, with `atoms` for its variables.
+
+    It is nested by Horner's rule, with the last atom outermost, which keeps interval enclosures tight.
+    """
 
     def nest(terms: list[tuple[tuple[int, ...], fmpq]], place: int) -> Node:
         if place < 0:

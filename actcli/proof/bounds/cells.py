@@ -19,7 +19,7 @@ _NEAR, _FARTHEST = 4, 2**1100  # in u; the second is past every float
 
 
 class Approach(NamedTuple):
-    """A cell as near <= u <= far, where x is side*u or, beside a point, point + side/u.
+    """A cell near an infinity or a singular point, as near <= u <= far. x is side*u, or point + side/u.
 
     As u grows the cell nears a place where Taylor's theorem fails, and an asymptotic expansion holds.
     """
@@ -49,13 +49,12 @@ class Approach(NamedTuple):
             budget.spend(2 * tail.steps + 100)
 
     def cut(self) -> Fraction | None:
-        """By ratio, so that the reach grows from cell to cell."""
+        """The x to cut the cell at: by ratio, so that the reach grows. None beyond every float."""
         bits = int(self.near).bit_length()
-        u = Fraction(2) ** (
-            max(bits + 1, 3 * bits // 2)
-            if self.far == math.inf
-            else (bits + int(self.far).bit_length()) // 2 - 1
-        )
+        if self.far == math.inf:
+            u = Fraction(2) ** max(bits + 1, 3 * bits // 2)
+        else:
+            u = Fraction(2) ** ((bits + int(self.far).bit_length()) // 2 - 1)
         if u > _FARTHEST:
             return None
         return self.point.ends[0] + self.side / u if self.point else self.side * u

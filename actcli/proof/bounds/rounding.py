@@ -25,6 +25,8 @@ _WIDE_ENOUGH = (None, "float32", "float64", AT_LEAST_FLOAT32)
 
 
 class _Step(NamedTuple):
+    """The true values of a node, and a bound on how far the computed ones are from them."""
+
     true: Interval
     error: arb  # 0 only if every value is exact, and a float32
 
@@ -63,45 +65,67 @@ def _rounded(true: Interval, carried: arb) -> _Step | None:
 
 
 def _select(a: _Step | None, b: _Step | None, *branches: _Step | None) -> _Step | None:
+    """Where more than one branch may be taken, rounding must not be able to change which."""
     if not (a and b):
         return None
-    gap = a.reach.plus(b.reach.negated())
-    taken = [each for each, can in zip(branches, (gap.lo < 0, not gap.avoids_zero, gap.hi > 0)) if can]
-    known = [each for each in taken if each]
+    taken = [branches[side + 1] for side in a.reach.plus(b.reach.negated()).possible_signs]
+    known = list(filter(None, taken))
     if len(known) < len(taken) or (len(taken) > 1 and not (a.error + b.error).is_zero()):
         return None
-    return _Step(reduce(Interval.hull, (each.true for each in known)), max(each.error for each in known))
+    values = reduce(Interval.hull, (branch.true for branch in known))
+    return _Step(values, max(branch.error for branch in known))
 
 
 def _step(tree: Node, *args: _Step) -> _Step | None:
-    match tree.op, args:
-        case "const" | "pi", _:
-            true = enclose_step(tree)
-            is_float32 = tree.op == "const" and abs(tree.value) < _LARGEST and _is_float32(tree.value)
-            return _Step(true, NOUGHT) if is_float32 else _rounded(true, NOUGHT)
-        case "neg", (a,):
+    if not args:
+        return _constant(tree) if tree.op in ("const", "pi") else None
+    return _unary(tree, args[0]) if len(args) == 1 or tree.op == "tie" else _arithmetic(tree, *args)
+
+
+def _constant(tree: Node) -> _Step | None:
+    true = enclose_step(tree)
+    is_float32 = tree.op == "const" and abs(tree.value) < _LARGEST and _is_float32(tree.value)
+    return _Step(true, NOUGHT) if is_float32 else _rounded(true, NOUGHT)
+
+
+def _unary(tree: Node, a: _Step) -> _Step | None:
+    match tree.op:
+        case "neg":
             return _Step(a.true.negated(), a.error)
-        case "tie" | "cast", (a, *_):
+        case "tie" | "cast":
             return a if a.error.is_zero() else _rounded(a.true, a.error)
-        case "floor", (a,) if a.error.is_zero():
+        case "floor" if a.error.is_zero():
             return _Step(enclose_step(tree, a.true), NOUGHT)
-        case "add", (a, b):
-            return _rounded(a.true.plus(b.true), a.error + b.error)
-        case "mul", (a, b):
-            return _rounded(a.true.times(b.true), _size(a.reach) * b.error + _size(b.true) * a.error)
-        case "fma", (a, b, c):
-            product = _step(node("mul", *tree.args[:2]), a, b)
-            return product and _rounded(product.true.plus(c.true), product.error + c.error)
-        case "div", (a, b) if b.reach.lo > 0 or b.reach.hi < 0:
-            true = a.true.times(b.true.inverse())
-            return _rounded(true, (a.error + _size(true) * b.error) * _size(b.reach.inverse()))
-        case "pow", (a, b) if b.error.is_zero() and tree.args[1].op == "const":
-            return _smooth(node("pow", X, expand(tree.args[1])), a)
-        case "call", (a,):  # it rounds only once, which the bound for all its steps allows
+        case "call":  # it rounds only once, which the bound for all its steps allows
             return _walk(tree.value, a)
-        case name, (a,) if name in PRIMITIVES:
+        case name if name in PRIMITIVES:
             return _smooth(node(name, X), a)
     return None
+
+
+def _arithmetic(tree: Node, a: _Step, b: _Step, *addend: _Step) -> _Step | None:
+    match tree.op:
+        case "add":
+            return _sum(a, b)
+        case "mul":
+            return _product(a, b)
+        case "fma":
+            product = _product(a, b)
+            return product and _sum(product, addend[0])
+        case "div" if b.reach.lo > 0 or b.reach.hi < 0:
+            true = a.true.times(b.true.inverse())
+            return _rounded(true, (a.error + _size(true) * b.error) * _size(b.reach.inverse()))
+        case "pow" if b.error.is_zero() and tree.args[1].op == "const":
+            return _smooth(node("pow", X, expand(tree.args[1])), a)
+    return None
+
+
+def _sum(a: _Step, b: _Step) -> _Step | None:
+    return _rounded(a.true.plus(b.true), a.error + b.error)
+
+
+def _product(a: _Step, b: _Step) -> _Step | None:
+    return _rounded(a.true.times(b.true), _size(a.reach) * b.error + _size(b.true) * a.error)
 
 
 def _is_float32(value: Fraction) -> bool:

@@ -22,6 +22,8 @@ from actcli.proof.points import Point, inside, sign_at
 
 @dataclass(frozen=True, kw_only=True)
 class Supremum:
+    """The result of a search."""
+
     value: float  # reached or approached, so never above the supremum; -inf if there is no value at all
     where: Point | None  # an infinity, for a limit there
     attained: bool  # False if it is only approached
@@ -37,7 +39,7 @@ class How(IntEnum):
 
     SAMPLE = 0
     LIMIT = 1
-    LANDMARK = 2  # an end, a seam or a turn
+    LANDMARK = 2  # an end, a breakpoint or a turn
 
 
 class Reached(NamedTuple):
@@ -51,12 +53,13 @@ def _is_sharp(values: Interval) -> bool:
 
 
 def plain_number(lo: Point, hi: Point) -> Fraction:
+    """A number strictly between two points: 0, or a whole one, if possible."""
     x = inside(lo, hi)
-    return next(each for each in (Fraction(0), Fraction(round(x)), x) if lo.hi < each < hi.lo)
+    return next(number for number in (Fraction(0), Fraction(round(x)), x) if lo.hi < number < hi.lo)
 
 
 def sample(tree: Node, x: Fraction) -> Interval | None:
-    """Quick, and perhaps wide. None unless the tree surely has a value."""
+    """The value at x: quick, and perhaps wide. None unless the tree surely has a value."""
     ball = ball_at(tree, to_ball(x))
     return Interval.around(ball) if ball is not None and ball.is_finite() else None
 
@@ -83,7 +86,7 @@ def limits_in_phase(tree: Node, side: int, budget: Budget) -> Iterator[Limit]:
     Lemma: waves with a common period p are constant along x0 + n*p. So the tree with each of them
     frozen at x0 agrees with the tree along that sequence, and its limit is approached.
     """
-    waves = [each for each in nodes(tree) if each.op in ("sin", "cos") and each.varies and is_periodic(each)]
+    waves = [part for part in nodes(tree) if part.op in ("sin", "cos") and part.varies and is_periodic(part)]
     if not waves or not beyond_period(sum(waves, ZERO)):
         return
     angle = waves[0].args[0]
