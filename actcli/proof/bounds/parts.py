@@ -115,4 +115,8 @@ def _open_intervals(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[Re
                 found.append(Region(start, end, best_form(smooth, start, end, charts.budget), "smooth"))
             else:
                 found.append(Region(start, end, pruned(tree, span(start, end)), "rough"))
-    return sorted(found, key=cmp_to_key(lambda first, second: compare(first.lo, second.lo)))
+    return sorted(found, key=cmp_to_key(_by_left_end))
+
+
+def _by_left_end(first: Region, second: Region) -> int:
+    return compare(first.lo, second.lo)
