@@ -9,6 +9,7 @@ language, which may also call another row by its full name. A layer's formula is
 
 - An argument named `inplace` or `out` overwrites. One that the formula does not use changes no value.
 - A function under "torch" is also a method, and has a form in place: x.relu() and x.relu_().
+- `random`, and `never_nan(u)` for a u that may be NaN, make the call be refused.
 - Under --dtype a row rounds once, however many steps its formula has.
 
 tests/frontends/test_frameworks.py checks PyTorch's rows against PyTorch, and tests/benchmarks/frameworks.py
@@ -69,7 +70,7 @@ _SINC = {"sinc(x)": "1 if x == 0 else sin(pi*x)/(pi*x)"}
 _NUMPY = _ARITHMETIC | _AS_IN_C | _CBRT | _SINC | _same(f"{_AS_IN_NUMPY} fabs") | {
     "maximum(x1, x2, out=None)": "max(x1, x2)",
     "minimum(x1, x2, out=None)": "min(x1, x2)",
-    # These drop a NaN, which no formula does. So never_nan refuses an operand that may be one.
+    # These drop a NaN, which no formula does.
     "fmax(x1, x2, out=None)": "max(never_nan(x1), never_nan(x2))",
     "fmin(x1, x2, out=None)": "min(never_nan(x1), never_nan(x2))",
     "clip(a, a_min=None, a_max=None, out=None, *, min=None, max=None)": (
@@ -173,9 +174,9 @@ FUNCTIONS: dict[str, dict[str, str]] = {
         "leaky_relu(input, negative_slope=0.01, inplace=False)": "leaky_relu(input, negative_slope)",
         "prelu(input, weight)": "input if input > 0 else weight*input",
         "rrelu(input, lower=1/8, upper=1/3, training=False, inplace=False)": (
-            "torch.rand(1) if training else rrelu(input, lower, upper)"  # what is random is refused
+            "random if training else rrelu(input, lower, upper)"
         ),
-        "dropout(input, p=0.5, training=True, inplace=False)": "torch.rand(1) if training else input",
+        "dropout(input, p=0.5, training=True, inplace=False)": "random if training else input",
         "elu(input, alpha=1.0, inplace=False)": "elu(input, alpha)",
         "celu(input, alpha=1.0, inplace=False)": "celu(input, alpha)",
         "gelu(input, approximate='none')": _TORCH_GELU.format("input"),

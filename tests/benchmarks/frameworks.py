@@ -1,14 +1,15 @@
 """Check the table of frameworks against those that are installed: python -m tests.benchmarks.frameworks
 
 Every row is called with its defaults and with other arguments, by position and by keyword, as text that both
-actcli and the framework read. Values and slopes are compared, also at the kinks.
+actcli and the framework read. Values and slopes are compared, also at the kinks. The test suite does
+this for PyTorch, numpy, SciPy and math.
 """
 
 import ast
 import contextlib
-import importlib
 import importlib.util
 import os
+import pkgutil
 import warnings
 from collections import Counter
 
@@ -22,13 +23,14 @@ XS = np.array([-21, -7, -3, -2.5, -1, -0.75, -0.5, -0.25, 0, 0.25, 0.5, 0.75, 1,
 VALUES = {
     **dict.fromkeys(("condition", "mask", "pred"), "(x > 0.5)"),
     **dict.fromkeys(("y", "x2", "other", "values", "end", "weight", "tensor1", "tensor2"), "T(0.5)"),
-    **dict.fromkeys(("b", "then_expression", "else_expression"), "T(0.5)"),
+    **dict.fromkeys(("b", "z", "then_expression", "else_expression"), "T(0.5)"),
     **dict.fromkeys(("min", "a_min", "x_min", "min_val", "min_value", "clip_value_min"), "-0.5"),
     **dict.fromkeys(("max", "a_max", "x_max", "max_val", "max_value", "clip_value_max"), "2.0"),
     **dict.fromkeys(("alpha", "negative_slope", "lambd", "lower", "init", "eps", "loc"), "0.25"),
-    **dict.fromkeys(("threshold", "theta", "upper", "scalar"), "0.75"),
+    **dict.fromkeys(("threshold", "theta", "upper", "scalar", "p"), "0.75"),
     **dict.fromkeys(("beta", "value", "default_value", "exponent", "scale", "base"), "2.0"),
     **dict.fromkeys(("axis", "dim"), "-1"),
+    "training": "False",
     "rounding_mode": "'floor'",
     "num_parameters": "1",
     "activation": "'elu'",
@@ -36,20 +38,22 @@ VALUES = {
     "true_fn": "lambda: x",
     "false_fn": "lambda: -x",
 }
-ALSO_PLAIN = ("torch.special", "tensorflow.math", "tensorflow.nn")
-SPELLINGS = (
-    "hard_sigmoid hard_silu hard_swish swish soft_sign tanh_shrink logsigmoid expit arctan exponential"
-)
+HOMES = {
+    "tensorflow": ("tensorflow", "tensorflow.math", "tensorflow.nn"),
+    "torch": ("torch", "torch.special"),
+    "keras.backend": ("tensorflow.keras.backend",),
+}
 
 
 def by_torch(call):
     import torch
 
     x = torch.tensor(XS, requires_grad=True)
-    torch.set_default_dtype(torch.float64)
-    y = call(x * 1, torch.tensor)
-    y = y.eval()(x * 1) if isinstance(y, torch.nn.Module) else y
-    slope = torch.autograd.grad(y.sum(), x)[0].numpy() if y.requires_grad else None
+    y = call(x * 1, lambda number: torch.tensor(number, dtype=torch.float64))
+    y = y.double().eval()(x * 1) if isinstance(y, torch.nn.Module) else y
+    slope = None
+    with contextlib.suppress(RuntimeError):  # a step or a comparison has no gradient
+        slope = torch.autograd.grad(y.sum(), x)[0].numpy(force=True)
     return y.detach().numpy(), slope
 
 
@@ -103,86 +107,87 @@ RUNNERS |= {"mlx": by_mlx, "numpy": by_numpy, "scipy": by_numpy, "math": by_math
 def calls(name, row):
     """With the fewest arguments, with all of them by position, and with each optional one by keyword."""
     signature = ast.parse(f"lambda {row.signature}: 0", mode="eval").body.args
-    names = [each.arg for each in signature.args]
+    names = [arg.arg for arg in signature.args]
     required = len(names) - len(signature.defaults)
-    operand = next((each for each in names if each in ("x", "input")), names[0] if names else "")
+    operand = next((arg for arg in names if arg in ("x", "input")), names[0] if names else "")
     values = VALUES | {"approximate": "'tanh'" if name.startswith("torch") else "False"}
     values |= {} if row.is_layer else {operand: "x", "else_expression": "x"}
     values |= {"b": "2.0"} if "squareplus" in name else {"a": "x" if operand == "a" else "2.0"}
     values |= {"condition": VALUES["condition"]}
-    head = [values[each] for each in names[:required]]
+    head = [values[arg] for arg in names[:required]]
     yield head
     known = [*map(values.get, names), None]
     yield known[: known.index(None)]
-    for each in names[required:] + [each.arg for each in signature.kwonlyargs]:
-        if each in values:
-            yield [*head, f"{each}={values[each]}"]
+    for arg in names[required:] + [arg.arg for arg in signature.kwonlyargs]:
+        if arg in values:
+            yield [*head, f"{arg}={values[arg]}"]
 
 
-def cases():
-    rows = dict(frameworks.rows())
-    for module in (*frameworks.FUNCTIONS, *ALSO_PLAIN):
-        for name in f"{frameworks.PLAIN} {SPELLINGS}".split():
-            rows.setdefault(f"{module}.{name}", frameworks.Row("x", "", is_layer=False))
-    for name, row in rows.items():
-        if name.partition(".")[0] in RUNNERS and "._" not in name and ".util." not in name:
-            for arguments in dict.fromkeys(map(tuple, calls(name, row))):
-                yield name, ", ".join(arguments), bool(row.formula)
+def cases(*libraries):
+    """The full name and the arguments, as text, of each call to try. Rows that only help others have none."""
+    for name, row in frameworks.rows().items():
+        if name.partition(".")[0] in libraries and "._" not in name and ".util." not in name:
+            for arguments in dict.fromkeys(map(", ".join, calls(name, row))):
+                yield name, arguments
+
+
+def as_text(name, arguments):
+    return f"{name}({arguments.replace('T(0.5)', 'torch.tensor(0.5)')})"
 
 
 def find(name):
-    """The framework's own function, wherever it keeps it."""
+    """The framework's own function, wherever it keeps it. None if this release has none."""
     module, _, last = name.rpartition(".")
-    homes = {
-        "tensorflow": ("tensorflow", "tensorflow.math", "tensorflow.nn"),
-        "torch": ("torch", "torch.special"),
-    }
-    homes |= {"keras.backend": ("tensorflow.keras.backend",), "scipy.stats.norm": ("scipy.stats",)}
-    for home in homes.get(module, (module,)):
+    for home in HOMES.get(module, (module,)):
         with contextlib.suppress(ImportError, AttributeError):
-            found = importlib.import_module(home)
-            return getattr(found.norm if home == "scipy.stats" else found, last)
+            return getattr(pkgutil.resolve_name(home), last)
     return None
 
 
-def differences(name, arguments, theirs):
-    run = RUNNERS[name.partition(".")[0]]
-    values, slopes = run(lambda x, T: eval(f"f({arguments})", {"f": theirs, "x": x, "T": T}))
-    ours = actcli.function(f"{name}({arguments.replace('T(0.5)', 'torch.tensor(0.5)')})")
+def differences(ours, library, call, rtol=2e-5, atol=3e-6):
+    """Where a function of actcli's has other values or slopes than the library gives for call(x, T)."""
+    values, slopes = RUNNERS[library](call)
     is_vector = not hasattr(ours.definition, "tree")
     for order, expected in enumerate((values, None if is_vector else slopes)):
         if expected is not None:
             expected, found = np.array(expected, float), ours(XS, order)
-            is_defined = np.isfinite(expected) & np.isfinite(found)
-            wrong = is_defined & ~np.isclose(found, expected, rtol=2e-5, atol=3e-6)
+            # An infinity is no value here, and there is no slope where there is no value.
+            counts = np.isfinite(values) & np.isfinite(expected) if order else ~np.isinf(expected)
+            wrong = counts & ~np.isclose(found, expected, rtol=rtol, atol=atol, equal_nan=True)
             if wrong.any():
                 yield f"{('value', 'slope')[order]} at {XS[wrong]}: {found[wrong]}, not {expected[wrong]}"
+
+
+def calling(function, arguments):
+    return lambda x, T: eval(f"f({arguments})", {"f": function, "x": x, "T": T})
+
+
+def outcome(name, arguments):
+    """How one call went, and the lines that say why."""
+    if (theirs := find(name)) is None:
+        return "not in this release", []
+    try:
+        ours = actcli.function(as_text(name, arguments))
+        found = list(differences(ours, name.partition(".")[0], calling(theirs, arguments)))
+    except actcli.Error as error:
+        return "refused by actcli", [str(error)]
+    except Exception as error:
+        return "refused by the framework", [str(error)[:100]]
+    return "differ" if found else "agree", found
 
 
 def main():
     os.environ["KERAS_BACKEND"] = "tensorflow"
     warnings.simplefilter("ignore")
+    installed = [name for name in RUNNERS if importlib.util.find_spec(name.replace("keras", "tensorflow"))]
     counts = Counter()
-    for name, arguments, is_row in cases():
-        root = name.partition(".")[0]
-        if not importlib.util.find_spec("tensorflow" if root == "keras" else root):
-            continue
-        if (theirs := find(name)) is None:
-            counts[root, "not in this release"] += is_row
-            continue
-        try:
-            found = list(differences(name, arguments, theirs))
-        except actcli.Error as error:
-            outcome, found = "refused by actcli", [str(error)]
-        except Exception as error:
-            outcome, found = "refused by the framework", [str(error)[:100]]
-        else:
-            outcome = "differ" if found else "agree"
-        counts[root, outcome] += 1
-        for line in found:
-            print(f"{name}({arguments}) {outcome}: {' '.join(line.split())}")
-    for (root, outcome), count in sorted(counts.items()):
-        print(f"{root:12}{outcome:26}{count}")
+    for name, arguments in cases(*installed):
+        verdict, lines = outcome(name, arguments)
+        counts[name.partition(".")[0], verdict] += 1
+        for line in lines:
+            print(f"{name}({arguments}) {verdict}: {' '.join(line.split())}")
+    for (library, verdict), count in sorted(counts.items()):
+        print(f"{library:12}{verdict:26}{count}")
 
 
 if __name__ == "__main__":

@@ -55,6 +55,16 @@ class Bent(Line):
         return max(super().__call__(x), self.floor)
 
 
+COEFFICIENTS = np.array([0.25, -1.5, 2])
+
+
+def horner(x):
+    total = 0
+    for coefficient in COEFFICIENTS:
+        total = total * x + coefficient
+    return total
+
+
 FIRST, SECOND = (lambda x: x - 1), (lambda x: 1 - x)
 
 
@@ -62,7 +72,7 @@ FIRST, SECOND = (lambda x: x - 1), (lambda x: 1 - x)
     "code",
     [
         *(lifted, scaled(-3), decorated, FIRST, SECOND, Line(4), Bent(0.25), Line(np.float32(0.5)).__call__),
-        *(functools.partial(squash, gain=3), np.tanh, math.erf, scipy.special.expit, abs),
+        *(horner, functools.partial(squash, gain=3), np.tanh, math.erf, scipy.special.expit, abs),
     ],
 )
 def test_a_callable_is_read_as_it_would_run(code):

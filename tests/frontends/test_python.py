@@ -5,10 +5,13 @@ import re
 import textwrap
 import warnings
 
+import mpmath
 import numpy as np
 import pytest
 
 import actcli
+from actcli.frontends.formula.syntax import Source
+from actcli.frontends.python import definition_name
 from tests.conftest import ROOT, write
 
 LAYERS = ROOT / "tests" / "data" / "inputs" / "layers.py"
@@ -50,6 +53,16 @@ ON_ARRAYS = [
     "def f(v):\n y = np.empty(len(v))\n for i, t in enumerate(v): y[i] = t if t > 0 else v[i]**2\n return y",
     "def f(v):\n y = np.zeros_like(v)\n for i in range(v.shape[0]):\n  if v[i] > 0: y[i] = v[i]\n return y",
     "def f(v):\n y = v\n z = (y := 2 * v)\n return y + z",
+    "def f(v): return np.fmax(v, 0) + np.fmin(np.sqrt(v*v + 1), 2)",
+    # Constant coefficients, and loops of fixed length.
+    "def f(v):\n for _ in range(3): v = np.tanh(2*v)\n return v",
+    "K = 1\nfor i in range(3): K *= 2\ndef f(v): return K*v",
+    "C = [1, -2, 0.5]\ndef f(v):\n p = 0\n for c in reversed(C): p = p*v + c\n return p",
+    "def f(v):\n c = np.array([1, -2, 0.5])\n return (c[0]*v + c[1])*v + c[-1]",
+    "def f(v, n=3):\n c, p = (1, -2, 0.5), 0\n for i in range(n): p += c[n - 1 - i]*v**i\n return p",
+    "def f(v):\n c = np.array([1, -2, 0.5])\n p = c[0]\n for a in c[1:]: p = p*v + a\n return p",
+    "def f(v):\n c, p = [4, 5, 6], 0\n for i in range(len(c) - 1, -1, -1): p = p*v + c[i]\n return p",
+    "def f(v): return sum(c*v**i for i, c in enumerate(np.array([1.5, -2.5], dtype=int), 1))",
 ]
 ON_NUMBERS = [
     "def f(t):\n if t < -1: return -1\n if t > 1:\n  if t > 5: return 0\n  t /= 2\n return t",
@@ -58,6 +71,8 @@ ON_NUMBERS = [
     "def f(t):\n a, b = t+1, t-1\n a, b = b, a\n return a / abs(b - 9) + math.log(8, 2) + t % 2 + int(t)",
     "def f(t): return min(max(t, -1), float('inf')) if not -2 < t <= 1 else t and 4",
     "def f(t): return max([0, t]) + np.min([1, t])",
+    "def f(t):\n for edge, level in zip([-1, 2], [5, 6]):\n  if t < edge: return level\n return 7",
+    "def f(t, kind='b'): return t if kind in {'a', 'b'} else 0",
 ]
 # Each ends in the object f.
 CLASSES = [
@@ -159,6 +174,21 @@ def test_a_frameworks_layer_reads_the_attributes_that_a_subclass_leaves():
         ("def pair(): return lambda v: 3*v, lambda v: 3", 2, 6),
         ("def f(v): return 3*v\ndef sample(): return [torch.rand(4)]", 2, 6),
         ("class A:\n def forward(z, k=3): return k*z", 2, 6),
+        ("keras.activations.relu(x, max_value=2., threshold=-1.)", -0.5, 0),
+        ("keras.layers.ReLU(2., 0.5, -1.)", -0.5, 0),
+        ("keras.activations.relu(x, threshold=-1.)", -0.5, -0.5),
+        ("nn.relu(x)", -1, 0),
+        ("torch.Tensor.where(x, x > 0, 2*x)", -1, -2),
+        ("nn.Sequential(nn.ReLU(), nn.Dropout(0.1))", 3, 3),
+        (
+            "@triton.jit\ndef f(v): return tl.where(v > 0, v, tl.exp(v.to(tl.float32)) - 1)",
+            -1,
+            math.expm1(-1),
+        ),
+        ("tl.math.fma(x, tl.maximum(x, 0), tl.extra.cuda.libdevice.round(x))", 2.5, 9.25),
+        ("np.where(np.log(x) > 0, 1, 2)", -1, 2),
+        ("np.where(np.log(x) > 0, 1, 2)", 3, 1),
+        ("(np.arcsin(x) != 0)*2", 3, 2),
         ("@numba.vectorize\ndef f(t): return max(0, t)", 0.5, 0.5),
         (f"{LAYERS}:StarReLU", 2, 3.1304),
         (f"{LAYERS}:gated_ramp", 1, 2 / 3),
@@ -349,6 +379,23 @@ def test_a_source_file_is_never_run_or_replaced(run, tmp_path):
         ("def f(v): return [t + 1 for t in v] * 2", "on a list"),
         ("def f(v):\n y = []\n for t in v: y.append(t)\n return y + y", "on a list"),
         ("x.repeat(2)", "repeated"),
+        ("x + np.random.logistic(0)", "'numpy.random.logistic' is not a known"),
+        ("scipy.signal.square(x)", "'scipy.signal.square' is not a known"),
+        ("x.exponential_()", "'torch.exponential_' is not a known"),
+        ("np.emath.sqrt(x)", "'numpy.emath.sqrt' is not a known"),
+        ("x + np.random.zeros(1)", "'numpy.random.zeros' is not a known"),
+        ("np.fmax(np.log(x), 0)", "drops a NaN"),
+        ("np.fmin(np.sin(x)/x, 1)", "drops a NaN"),
+        ("jnp.fmax(0, x**0.5)", "drops a NaN"),
+        ("tl.maximum(tl.sqrt(x), 0)", "drops a NaN"),
+        ("F.dropout(x)", "random in training"),
+        ("x - np.log(np.sum(np.exp(2*x)))", "along an axis"),
+        ("x*torch.ones(3).sum()", "along an axis"),
+        ("def f(x):\n for a in {1, 1, 2}: x = x + a\n return x", "for loop"),
+        ("def f(x):\n for a in (1, 2):\n  if x > a: break\n  x = x + a\n return x", "'break'"),
+        ("def f(x):\n g = (a for a in (1, 2))\n return x*sum(g)*sum(g)", "iterator"),
+        ("def f(x): return x*np.array([1, 2])", "different numbers"),
+        ("def f(x): return x*[1, 2][2]", "within its list"),
         ("lambda x: (x > 0) + True", "'or' for arrays"),
         ("lambda x: x.astype('i4')", "cast to 'i4'"),
         ("lambda x: x.half()*x", "16-bit"),
@@ -391,6 +438,177 @@ def test_the_deepest_code_is_read_from_a_deep_stack():
         return from_depth(depth - 1) if depth else pickle.loads(pickle.dumps(actcli.function(code)))
 
     assert from_depth(100)(150.5) == 151
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(x):\n" + "".join(f" if x < {n}: return {n}*x\n" for n in range(256)) + " return 0",
+        "def f(x):\n if x < -1: y = 0\n"
+        + "".join(f" elif x < {n}: y = {n}\n" for n in range(256))
+        + " else: y = 1\n return y*x",
+        "f = lambda x: " + "".join(f"{n} if x < {n} else " for n in range(256)) + "0",
+        "def f(x): return " + " + ".join(f"{n}*x" for n in range(250)),
+    ],
+    ids=["returns", "elif", "conditional expressions", "sum"],
+)
+def test_long_flat_code_is_read(code):
+    assert actcli.function(code)([3.5, 250.5]).tolist() == list(map(run_by_python(code), [3.5, 250.5]))
+
+
+@pytest.mark.parametrize(
+    ("text", "x", "dtype", "value"),
+    [
+        ("np.hypot(x, 1)", 300, "float16", 300),
+        ("np.hypot(x, 4*x/3)", 300, "float16", 500),
+        ("torch.lerp(x, -x, 0.5)", 60000, "float16", 0),
+        ("np.cbrt(x)", 27000, "float16", half(np.cbrt(np.float64(half(np.float64(27000)))))),
+        ("np.sinc(x)", 3, "float16", 0),
+        ("torch.special.log_ndtr(x)", -20, "float32", np.float32(mpmath.log(mpmath.ncdf(-20)))),
+        ("lambda x: x*(1e5/1e6)", 10, "float16", 1),
+    ],
+)
+def test_a_library_function_and_a_constant_round_once(text, x, dtype, value):
+    assert actcli.function(text)(x, dtype=dtype) == value
+
+
+@pytest.mark.skipif(np.lib.NumpyVersion(np.__version__) < "2.0.0", reason="numpy 1 promotes by value")
+@pytest.mark.parametrize(
+    "code",
+    [
+        "def f(v): return np.sqrt(2)*v*v*v - v",
+        "C = np.sqrt(2)\ndef f(v): return C*v*v*v - v",
+        "def f(v): return math.sqrt(2)*v*v*v - np.abs(v)",
+        "def f(v): return np.float32(1.25)*v*v*v - v",
+        "def f(v): return np.where(v > 0, 1, 0.3)*v*v*v",
+        "def f(v): return (v > 0)*0.3*v*v*np.abs(v)",
+        "def f(v):\n c = np.array([0.3, -1.7])\n return (c[0]*v + c[1])*v",
+    ],
+)
+def test_numpy_code_has_numpys_types(code):
+    inputs = half(np.linspace(-5, 5, 401))
+    assert (
+        actcli.function(code)(inputs, dtype="float16").tolist() == half(run_by_python(code)(inputs)).tolist()
+    )
+
+
+def test_a_numpy_constant_widens_only_numpy_arrays():
+    gelu = actcli.function(LAYERS.with_name("numpy_gelu.py").as_posix())
+    assert gelu(-3.8828125, dtype="float16") == pytest.approx(-1.22e-4, rel=0.01)
+    assert actcli.function("np.sqrt(4)*x.abs()/4")(60000, dtype="float16") == math.inf
+
+
+LOGITS = np.array([1.5, -2, 0.25])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x - np.log(np.sum(np.exp(x)))",
+        "x - log(sum(exp(x)))",
+        "np.log(np.exp(x)/np.exp(x).sum())",
+        "z = x - x.max(); z - np.log(np.exp(z).sum(-1))",
+        "x - np.log(np.sum(np.exp(x - x.max()))) - x.max()",
+        "m = x.max(dim=-1, keepdim=True).values; x - (m + (x - m).exp().sum(-1, keepdim=True).log())",
+        "x - x.exp().sum(-1).log().unsqueeze(-1)",
+        "x - torch.logsumexp(x, dim=-1, keepdim=True)",
+        "torch.log(F.softmax(x, -1))",
+    ],
+)
+def test_a_log_softmax_may_be_written_out(text):
+    expected = LOGITS - np.log(np.exp(LOGITS).sum())
+    assert actcli.function(text)(LOGITS) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("np.exp(x)/np.exp(x).sum()", [math.nan, 0, 0]),
+        ("e = np.exp(x - x.max()); e/e.sum()", [1, 0, 0]),
+        ("e = x.double().exp(); (e/e.sum(-1)).to(x.dtype)", [1, 0, 0]),
+        ("x - np.log(np.exp(x).sum())", [-math.inf] * 3),
+        ("F.softmax(x, -1).log()", [0, -math.inf, -math.inf]),
+    ],
+)
+def test_a_softmax_rounds_as_it_is_written(text, values):
+    np.testing.assert_array_equal(actcli.function(text)([120, 2, -2], dtype="float32"), values)
+
+
+def origin(text):
+    return actcli.function(text).definition.origin
+
+
+@pytest.mark.parametrize(
+    ("text", "calls"),
+    [
+        ("F.tanhshrink(x)", ["F.tanhshrink"]),
+        ("nn.GELU()", ["nn.GELU"]),
+        ("x*x.sigmoid()", ["torch.sigmoid"]),
+        ("math.erf(x) + np.tanh(x)", ["math.erf", "np.tanh"]),
+        ("np.sqrt(2)*x", ["numpy's type promotion"]),
+        ("np.abs(x)**3", ["**"]),
+        ("torch.where(x > 0, x, 0.1*x)", ["PyTorch's arithmetic with constants"]),
+        ("@triton.jit\ndef f(v): return v*v + v", ["Triton's arithmetic"]),
+        ("torch.where(x > 0, F.relu(x), 0.5*x.clamp(-1, 1).abs()) + torch.maximum(x, x.mul(x))", []),
+        ("math.sqrt(2)*np.maximum(x, 0)", []),
+        ("def f(v):\n unused = np.tanh(v)\n return v*v/3", []),
+    ],
+)
+def test_calls_whose_rounding_is_a_librarys_are_listed(text, calls):
+    assert list(origin(text).library_calls) == calls
+
+
+@pytest.mark.parametrize(
+    ("text", "framework"),
+    [
+        ("x.relu()", "PyTorch"),
+        ("class A(nn.Module):\n def forward(s, v): return v*v", "PyTorch"),
+        ("jnp.tanh(x)", "JAX"),
+        ("tf.nn.relu(x)", "TensorFlow"),
+        ("K.tanh(x)", "Keras"),
+        ("np.tanh(x).clip(0, 1)", None),
+        ("tl.exp(x.to(tl.float32))", None),
+    ],
+)
+def test_the_framework_that_differentiates_is_named(text, framework):
+    assert origin(text).autograd == framework
+
+
+@pytest.mark.parametrize(
+    ("text", "unseen"),
+    [
+        ("x + (x.round() - x).detach()", ["detach"]),
+        ("x + lax.stop_gradient(jnp.round(x) - x)", ["stop_gradient"]),
+        ("def f(v):\n y = v.clone()\n y.data = v.round()\n return y", [".data"]),
+        ("def f(v):\n with torch.no_grad(): y = v.round()\n return y", ["no_grad"]),
+        ("@torch.no_grad()\ndef f(v): return v.round()", ["no_grad"]),
+        ("@tf.custom_gradient\ndef f(v): return tf.round(v), lambda g: g", ["custom_gradient"]),
+        ("@jax.custom_jvp\ndef f(v): return jnp.round(v)\n@f.defjvp\ndef f_jvp(p, t): pass", ["custom_jvp"]),
+        ("class R(Function):\n @staticmethod\n def forward(ctx, v): return v.round()", ["R.backward"]),
+        ("torch.where(x.detach() > 0, x.round(), 0)", []),
+        ("class A:\n def forward(s, v):\n  s.last = v.detach()\n  return v.round()", []),
+    ],
+)
+def test_values_are_read_through_what_hides_them_from_autograd(text, unseen):
+    assert (actcli.function(text)(1.75), list(origin(text).unseen_backward)) == (2, unseen)
+
+
+@pytest.mark.parametrize(
+    ("text", "skips"),
+    [
+        ("def f(t): return math.sqrt(t) if t > 0 else t", True),
+        ("def f(v):\n y = v.clone()\n y[v > 0] = v[v > 0].sqrt()\n return y", True),
+        ("torch.where(x > 0, x.sqrt(), x)", False),
+        ("def f(v, k=1): return jax.nn.leaky_relu(v) if k > 0 else v", False),
+    ],
+)
+def test_it_is_known_whether_a_branch_not_taken_is_computed(text, skips):
+    assert origin(text).skips_branches == skips
+
+
+def test_a_definition_is_named_even_if_it_cannot_be_read():
+    code = "def helper(v): return v\ndef act(v):\n while v: v = helper(v)"
+    assert (definition_name(Source(code)), definition_name(Source("np.tanh(x)"))) == ("act", None)
 
 
 def test_reading_raises_no_warning():

@@ -34,11 +34,6 @@ def common(*dtypes: str) -> str:
     return AT_LEAST_FLOAT32 if widest == "float32" and INPUT in floats else widest
 
 
-def promoted(dtype: str) -> str:
-    """Beside a float, numpy takes an array of Python's floats or integers as float64."""
-    return "float64" if dtype in (INT, REAL) else dtype
-
-
 def named(path: str) -> str:
     """Of a name such as torch.float16, 'int32' or FloatTensor. Python's own float is a double."""
     module, _, name = path.removesuffix(".base_dtype").rpartition(".")

@@ -9,7 +9,7 @@ from actcli.errors import Error
 from actcli.formula.tree import nodes
 from actcli.frontends.formula.syntax import SIGNS, Source
 from actcli.frontends.python import nans, terms
-from actcli.frontends.python.dtypes import BOOL, INT, REAL, common, promoted
+from actcli.frontends.python.dtypes import BOOL, INT, REAL, common
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import Items, Tensor, Unknown, Value
@@ -116,7 +116,7 @@ def _arithmetic(env: Environment, sign: str, a: Term, b: Term, source: Source) -
     if sign in ("&", "|"):
         return terms.binary(sign, a, b).as_condition()
     if env.is_numpy and (a.is_float or b.is_float):
-        a, b = _as_in_numpy(a), _as_in_numpy(b)
+        a, b = _promoted(a, b), _promoted(b, a)
     for ones, other in ((a, b), (b, a)):
         if sign == "*" and ones.is_array and ones.literal == 1:  # as in 0.25*torch.ones(1)
             return other._replace(is_array=True, dtype=common(a.dtype, b.dtype))
@@ -125,8 +125,10 @@ def _arithmetic(env: Environment, sign: str, a: Term, b: Term, source: Source) -
     return terms.binary(sign, a, b, at_least=_NARROWEST_RESULT.get(sign, INT))
 
 
-def _as_in_numpy(term: Term) -> Term:
-    return term._replace(dtype=promoted(term.dtype)) if term.is_array else term
+def _promoted(term: Term, other: Term) -> Term:
+    """Beside a float, numpy takes an array of integers or of Python's floats as float64."""
+    is_widened = term.dtype in (INT, REAL) or (term.is_truth and other.dtype == REAL)
+    return term._replace(dtype="float64") if term.is_array and is_widened else term
 
 
 def compare(env: Environment, op: ast.cmpop, left: Value, right: Value) -> Value:

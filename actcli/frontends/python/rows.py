@@ -10,7 +10,7 @@ from actcli.frontends import frameworks
 from actcli.frontends.formula import builder
 from actcli.frontends.formula.syntax import Source
 from actcli.frontends.python import language, nans, rounding, terms
-from actcli.frontends.python.dtypes import REAL, promoted
+from actcli.frontends.python.dtypes import REAL
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import Closure, Dotted, Keywords, Native, Scope, Tensor, Unknown, Value
@@ -77,6 +77,8 @@ class Rows:
             return Dotted(name)
         if name == "pi":
             return Tensor(terms.named_constant(name))
+        if name == "random":
+            return Unknown(Error("it is random in training.", "Give it training=False."))
         if name == "never_nan":
             return Native(lambda args, _: Tensor(nans.never_nan(self._env.term(args[0]))))
         return Native(partial(language.call, self._env, name))
@@ -107,7 +109,7 @@ class Rows:
             if any(operand.is_float for operand in operands):
                 result = result._replace(may_be_int=False)  # numpy takes the widest type
             if self._env.is_numpy and result.dtype == REAL:
-                result = result._replace(dtype=promoted(REAL))
+                result = terms.in_float64(result, *operands)
         if not result.varies:
             return terms.worked_out(result)
         return rounding.as_library_call(name, result, [term.node for term in operands if term.varies])

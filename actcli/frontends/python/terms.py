@@ -131,6 +131,13 @@ def function(name: str, /, *args: Term, **keywords: Term) -> Term:
     return result.one_of(*args) if name in ("min", "max") else result
 
 
+def in_float64(result: Term, *operands: Term) -> Term:
+    """The same step on these operands, done in float64."""
+    varying = [operand.node for operand in operands if operand.varies]
+    tree = builder.in_format(result.node, varying, "float64") if result.varies else result.node
+    return result._replace(node=tree, dtype="float64")
+
+
 def worked_out(term: Term) -> Term:
     """Python works a constant such as 2/pi out in full. Only its value is rounded to the input's format."""
     if term.varies or not term.node.args or term.literal is not None:
