@@ -9,7 +9,7 @@ language, which may also call another row by its full name. A layer's formula is
 
 - An argument named `inplace` or `out` overwrites. One that the formula does not use changes no value.
 - A function under "torch" is also a method, and has a form in place: x.relu() and x.relu_().
-- `random`, and `never_nan(u)` for a u that may be NaN, make the call be refused.
+- A formula refuses a call by giving `random`. `never_nan(u)` is u, and refuses one that may be NaN.
 - Under --dtype a row rounds once, however many steps its formula has.
 
 tests/frontends/test_frameworks.py checks PyTorch's rows against PyTorch, and tests/benchmarks/frameworks.py

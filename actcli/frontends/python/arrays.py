@@ -125,8 +125,10 @@ def _elements(env: Environment, array: Tensor, index: Value) -> Tensor:
     return env.view(reshaped(term) if index else term, array)
 
 
-def reshaped(term: Term) -> Term:
-    """A sum or a maximum gets an axis back only to pair up with its row again."""
+def reshaped(term: Term, regroups: bool = False) -> Term:
+    """With a layout of its own. But a sum or a maximum gets an axis back only to meet its row again."""
+    if term.varies and (regroups or isinstance(term.layout, vectors.Regrouped)):
+        return term._replace(layout=vectors.Regrouped())
     return term._replace(layout=object()) if term.varies and not vectors.has_reduction(term.node) else term
 
 

@@ -33,7 +33,9 @@ from actcli.frontends.python.values import (
 
 _CALL_DEPTH = 30
 _NN = {"jax": "flax.linen", "mlx": "mlx.nn"}  # in code that names only that framework
-_CHANGING = re.compile(r".*[a-z]_|put\w*|place|copyto|fill\w*|sort|shuffle|assign\w*|setattr|exec|\w*dropout")
+_CHANGING = re.compile(
+    r".*[a-z\d]_|put\w*|place|copyto|fill\w*|sort|shuffle|assign\w*|setattr|exec|\w*dropout"
+)
 
 
 def last_word(part: ast.AST) -> str:

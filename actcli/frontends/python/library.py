@@ -117,7 +117,7 @@ class Library:
 
 def _is_in_place_form(name: str) -> bool:
     """Whether it is PyTorch's relu_ for a relu that is known, and so on."""
-    return bool(re.fullmatch(r"torch\..*[a-z]_", name)) and (
+    return bool(re.fullmatch(r"torch\..*[a-z\d]_", name)) and (
         name[:-1] in SPECIAL or name[:-1] in frameworks.rows()
     )
 

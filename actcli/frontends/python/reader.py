@@ -137,7 +137,7 @@ class Reader:
         # The result is rounded to the input's type in any case.
         is_last_cast = result.node.op == "cast" and result.dtype == INPUT
         body, as_written = vectors.recognised(result.node.args[0] if is_last_cast else result.node)
-        self._check(body)
+        self._check(result, body)
         origin = self._origin(result)
         return Reading(
             parameters.named(body),
@@ -168,8 +168,10 @@ class Reader:
             raise Error("it returns only the elements that a mask picks.", "Write it with where.")
         return result
 
-    def _check(self, body: Node) -> None:
+    def _check(self, result: Term, body: Node) -> None:
         findings = self.env.findings
+        if isinstance(result.layout, vectors.Regrouped) and vectors.is_vector_function(body):
+            raise Error("a vector function is taken of a reshaped input.", "Reshape the data instead.")
         if findings.inverts and findings.takes_numbers:
             raise Error("~ of a condition is -1 or -2 in code that takes one number at a time.", "Write not.")
         for part in nodes(body):

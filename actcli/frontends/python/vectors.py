@@ -10,13 +10,17 @@ from typing import Literal
 
 from actcli.errors import Error
 from actcli.formula.tree import Node, nodes
-from actcli.frontends.formula import builder
+from actcli.frontends.formula import builder, catalogue
 from actcli.frontends.python import terms
 from actcli.frontends.python.dtypes import INT, REAL
 from actcli.frontends.python.terms import Term
 
 HALVES = ("first half", "second half")  # names of calls, which no code can spell
 _GATED_UNITS = {"sigmoid": "glu", "silu": "swiglu", "gelu": "geglu", "relu": "reglu"}
+
+
+class Regrouped:
+    """The layout of an array whose rows are no longer those of the input, as after a transposition."""
 
 
 def refusal(kind: str) -> Error:
@@ -50,6 +54,11 @@ def is_elementwise(tree: Node) -> bool:
 
 def has_reduction(tree: Node) -> bool:
     return any(part.op in ("sum", "max") for part in nodes(tree))
+
+
+def is_vector_function(tree: Node) -> bool:
+    row = catalogue.lookup(builder.called(tree) or "")
+    return bool(row and row.vector)
 
 
 def _vector_steps(tree: Node) -> list[str]:

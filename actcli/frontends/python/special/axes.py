@@ -9,12 +9,7 @@ from actcli.frontends.python import language, terms, vectors
 from actcli.frontends.python.dtypes import INT
 from actcli.frontends.python.special.call import ARRAYS, BUILT_IN, Call, handles
 from actcli.frontends.python.terms import Term
-from actcli.frontends.python.values import (
-    Items,
-    Tensor,
-    Unknown,
-    Value,
-)
+from actcli.frontends.python.values import Dotted, Items, Tensor, Unknown, Value
 
 
 @handles(f"{ARRAYS} {BUILT_IN}", "sum")
@@ -30,12 +25,13 @@ def _sum(call: Call) -> Value:
 @handles("torch scipy.special jax.nn jax.scipy.special keras.ops mlx.core", "logsumexp")
 @handles("tensorflow", "reduce_logsumexp")
 def _log_sum_exp(call: Call) -> Value:
-    if call.keywords.keys() - {"axis", "dim", "keepdim", "keepdims"}:
-        raise vectors.refusal("sum")
     return _along_row(call, vectors.log_sum_exp)
 
 
 def _along_row(call: Call, reduction: Callable[[Term], Term]) -> Value:
+    weights = [call.keywords.get(name) for name in ("where", "initial", "b")]
+    if any(not isinstance(value, bool | Dotted | None) for value in (*call.args[2:], *weights)):
+        raise vectors.refusal("sum")
     result = reduction(call.env.term(call.operand))
     language.check_axis(call.env, call.word, call.argument(1, "axis", "dim"))
     if call.name == "sum":  # of the formula language

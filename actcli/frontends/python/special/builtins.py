@@ -5,12 +5,7 @@ from actcli.frontends.python import arrays, dtypes, terms
 from actcli.frontends.python.dtypes import BOOL, INT, REAL
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.special.call import BUILT_IN, SHAPE, Call, handles
-from actcli.frontends.python.values import (
-    Items,
-    Tensor,
-    Unknown,
-    Value,
-)
+from actcli.frontends.python.values import Items, Tensor, Unknown, Value
 
 
 @handles(BUILT_IN, "float")

@@ -5,12 +5,7 @@ from typing import NamedTuple
 
 from actcli.errors import Error
 from actcli.frontends.python.environment import Environment
-from actcli.frontends.python.values import (
-    Invoke,
-    Keywords,
-    Unknown,
-    Value,
-)
+from actcli.frontends.python.values import Invoke, Keywords, Unknown, Value
 
 # A method of an array is looked up under torch, or under jax.numpy in code that names only JAX.
 ARRAYS = "torch numpy jax.numpy tensorflow keras.ops keras.backend mlx.core triton.language"

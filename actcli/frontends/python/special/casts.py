@@ -8,13 +8,7 @@ from actcli.frontends import frameworks
 from actcli.frontends.python import arrays, dtypes
 from actcli.frontends.python.special.call import ARRAYS, Call, handles
 from actcli.frontends.python.terms import Term
-from actcli.frontends.python.values import (
-    Dotted,
-    Items,
-    Tensor,
-    Unknown,
-    Value,
-)
+from actcli.frontends.python.values import Dotted, Items, Tensor, Unknown, Value
 
 
 def _retyped(call: Call, change: Callable[[Term], Term], may_share: bool) -> Value:
@@ -30,6 +24,10 @@ def _retyped(call: Call, change: Callable[[Term], Term], may_share: bool) -> Val
     if may_share and term.is_array and isinstance(operand, Tensor):
         return env.view(result, operand)
     return Tensor(result)
+
+
+def _bit_cast() -> Error:
+    return Error("the bits of a number are read as another type.", "Write it with arithmetic.")
 
 
 def _to_given_type(call: Call, term: Term) -> Term:
@@ -70,6 +68,8 @@ def _new_tensor(call: Call) -> Value:
 @handles(ARRAYS, "astype cast to type type_as")
 def _cast(call: Call) -> Value:
     """To a type, or to that of another array."""
+    if call.keywords.get("bitcast"):
+        raise _bit_cast()
     targets = [*call.args[1:], call.keywords.get("dtype")]
     return _retyped(call, lambda term: arrays.cast(call.env, term, *targets), may_share=True)
 
@@ -97,9 +97,20 @@ def _tensor_class(call: Call) -> Value:
 def _reshape(call: Call) -> Value:
     if isinstance(call.operand, Items):
         call.env.term(call.operand)  # refuses different numbers, whose order may change
+    if call.word == "view" and isinstance(call.argument(1, "dtype"), Dotted | str):
+        raise _bit_cast()
     if call.word == "repeat" and call.env.varies(call.operand):
         raise Error("the input's elements are repeated.", "Write it for one element.")
-    return _retyped(call, arrays.reshaped, may_share=True)
+    return _retyped(call, partial(arrays.reshaped, regroups=_regroups(call)), may_share=True)
+
+
+def _regroups(call: Call) -> bool:
+    """Whether it moves the last axis, or gives an axis a fixed length above 1."""
+    if call.word not in ("view", "reshape"):
+        return call.word in ("permute", "transpose")
+    shape = call.argument(1, "shape")
+    lengths = map(call.env.held, shape.values if isinstance(shape, Items) else call.args[1:])
+    return any(isinstance(length, Term) and (length.literal or 0) > 1 for length in lengths)
 
 
 @handles("torch", "detach")

@@ -4,12 +4,7 @@ from actcli.errors import Error
 from actcli.frontends.python import terms
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.special.call import Call, handles
-from actcli.frontends.python.values import (
-    Indices,
-    Items,
-    Tensor,
-    Value,
-)
+from actcli.frontends.python.values import Indices, Items, Tensor, Value
 
 
 @handles("numpy torch", "where")

@@ -7,12 +7,7 @@ from actcli.frontends.python import arrays, dtypes, terms
 from actcli.frontends.python.dtypes import REAL
 from actcli.frontends.python.special.call import ARRAYS, Call, handles
 from actcli.frontends.python.terms import Term
-from actcli.frontends.python.values import (
-    Dotted,
-    Tensor,
-    Unknown,
-    Value,
-)
+from actcli.frontends.python.values import Dotted, Tensor, Unknown, Value
 
 _INITIALIZERS = "torch.nn.init keras.initializers jax.nn.initializers torch.nn.initializers"
 

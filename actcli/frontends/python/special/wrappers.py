@@ -4,16 +4,7 @@ from actcli.errors import Error
 from actcli.frontends.python import arrays
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.special.call import Call, handles
-from actcli.frontends.python.values import (
-    Dotted,
-    Invoke,
-    Items,
-    Keywords,
-    Native,
-    Tensor,
-    Value,
-    finished_by,
-)
+from actcli.frontends.python.values import Dotted, Invoke, Items, Keywords, Native, Tensor, Value, finished_by
 
 
 @handles("functools", "partial")
