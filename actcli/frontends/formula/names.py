@@ -3,7 +3,6 @@
 from actcli.formula.primitives import PRIMITIVES
 from actcli.frontends.formula import catalogue
 from actcli.frontends.formula.builtins import BUILTINS, HELPERS, SYNONYMS
-from actcli.frontends.frameworks import PREFIXES
 
 CONSTANTS = ("pi", "e", "inf")
 FUNCTIONS = (*catalogue.NAMES, *PRIMITIVES, *BUILTINS, *HELPERS, *SYNONYMS)
@@ -20,4 +19,8 @@ def canonical(name: str) -> str | None:
 def is_function_name(text: str) -> bool:
     """Whether the text is only a function's name, such as cos or F.relu."""
     *modules, name = text.split(".")
-    return (not modules or modules[0] in PREFIXES) and canonical(name) is not None
+    if not (modules and canonical(name)):
+        return canonical(name) is not None
+    from actcli.frontends.frameworks import PREFIXES  # a large table, which a bare name does not need
+
+    return modules[0] in PREFIXES
