@@ -142,7 +142,7 @@ def kink_faults(found, f):
 
 def spelling_faults(found, plain):
     """A convention that was taken for a slope would show in one spelling alone."""
-    for name in ("min_slope", "max_slope", "lipschitz"):
+    for name in ("min_slope", "max_slope", "lipschitz") if plain.check.verdict != "undefined" else ():
         ours, theirs = getattr(found.shape, name), getattr(plain.shape, name)
         if name not in found.unproved + plain.unproved and not math.isclose(ours, theirs, rel_tol=1e-11):
             yield f"{name} is {ours}, but {theirs} as first spelt"

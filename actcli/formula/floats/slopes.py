@@ -2,6 +2,7 @@
 
 from fractions import Fraction
 from functools import lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from actcli.formula.derivative import derivatives
 from actcli.formula.floats.arrays import estimate
 from actcli.formula.floats.evaluate import BLOCK, Goal, evaluate
 from actcli.formula.floats.formats import FLOAT64
-from actcli.formula.tree import Node, X, node, nodes, substitute
+from actcli.formula.tree import Node, X, interpret, node, nodes, substitute
 
 _STEP = Fraction(1, 2**40)  # from a breakpoint to where its one-sided slopes are read
 _LEEWAY = 1e-10  # the share by which a slope may change over that step
+_MOST_LINES = 16
+
+_Line = tuple[Fraction, Fraction]  # gradient*x + offset
 
 
 class _Breakpoints(NamedTuple):
-    misleading: np.ndarray  # of those that are constants, the ones where the chain rule may be wrong
+    misleading: np.ndarray  # of those that are known beforehand, the ones where the chain rule may be wrong
     guards: tuple[Node, ...]  # the others lie where one of these is 0
 
 
@@ -63,20 +67,50 @@ def _misleading_places(chain: Node, x: np.ndarray) -> np.ndarray:
 
 @lru_cache(maxsize=1024)
 def _breakpoints(chain: Node) -> _Breakpoints:
-    """Most are constants that x is compared with. Those are judged once, and cost nothing on an array."""
-    constants, guards = [], []
-    for part in nodes(chain):
+    """Most lie where a line crosses 0. Those are judged once, and cost nothing on an array."""
+    roots, guards = set(), []
+    for guard in _guards(chain):
+        if (lines := interpret((guard,), _lines)[0]) is None:
+            guards.append(guard)
+        else:
+            roots |= {-offset / gradient for gradient, offset in lines if gradient}
+    points = np.unique([float(root) for root in roots if abs(root) <= FLOAT64.largest])
+    return _Breakpoints(points[_may_mislead(chain, points)] if points.size else points, tuple(guards))
+
+
+def _guards(tree: Node) -> list[Node]:
+    """At each breakpoint, one of these is 0."""
+    guards = []
+    for part in nodes(tree):
         if part.op == "floor":
             guards.append(part.args[0] - node("floor", part.args[0] + Fraction(1, 2)))
         elif part.op == "select":
-            a, b = part.args[:2]
-            if a is X and b.op == "const" and abs(b.value) <= FLOAT64.largest:
-                constants.append(float(b.value))
-            else:
-                guards.append(a - b)
-    points = np.unique(constants)
-    varying = tuple(dict.fromkeys(guard for guard in guards if guard.varies))
-    return _Breakpoints(points[_may_mislead(chain, points)] if constants else points, varying)
+            guards.append(part.args[0] - part.args[1])
+    return [guard for guard in dict.fromkeys(guards) if guard.varies]
+
+
+def _lines(tree: Node, *args: set[_Line] | None) -> set[_Line] | None:
+    """A few lines, such that the tree is one of them at every x. None if there are none to be had."""
+    if tree is X:
+        return {(Fraction(1), Fraction(0))}
+    if tree.op == "const":
+        return {(Fraction(0), tree.value)}
+    operands = args[2:] if tree.op == "select" else args
+    known = [lines for lines in operands if lines and len(lines) <= _MOST_LINES]
+    if len(known) < len(operands):
+        return None
+    return set().union(*known) if tree.op in ("select", "tie") else _combined(tree, *known)
+
+
+def _combined(tree: Node, *operands: set[_Line]) -> set[_Line] | None:
+    match tree.op:
+        case "neg":
+            return {(-a, -b) for a, b in operands[0]}
+        case "add":
+            return {(a + c, b + d) for (a, b), (c, d) in product(*operands)}
+        case "mul" if not all(arg.varies for arg in tree.args):
+            return {(a * d + b * c, b * d) for (a, b), (c, d) in product(*operands)}
+    return None
 
 
 def _may_mislead(chain: Node, x: np.ndarray) -> np.ndarray:
