@@ -92,3 +92,20 @@ def test_every_row_rounds_once():
                     found = function(inputs, dtype="float16")[is_defined]
                     assert found.tolist() == exact.astype(np.float16)[is_defined].tolist(), name
     assert len(checked) > 600
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_rows_that_list_no_library_call_give_pytorchs_bits(torch, dtype):
+    kind, checked = getattr(torch, dtype), 0
+    x = torch.linspace(-9, 9, 301).to(kind)
+    for name, arguments in cases("torch"):
+        # The calls that either side refuses are counted elsewhere.
+        with contextlib.suppress(actcli.Error, RuntimeError, TypeError):
+            ours = actcli.function(as_text(name, arguments))
+            if not ours.definition.origin.library_calls and not frameworks.is_layer(name):
+                theirs = calling(find(name), arguments)(
+                    x.clone(), lambda number: torch.tensor(number).to(kind)
+                )
+                np.testing.assert_array_equal(ours(x.double().numpy(), dtype=dtype), theirs.double(), name)
+                checked += 1
+    assert checked > 50
