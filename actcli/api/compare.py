@@ -279,10 +279,10 @@ def _measure(subject: AnyFunction | Kernel, reference: Reference, request: Reque
         return comparison.at_inputs(subject, reference, request.inputs())
     span = document.span or comparison.WHOLE_LINE
     if isinstance(subject, Kernel) or (rounding and rounding.digits <= 24):
-        return comparison.at_every_value(subject, reference, span, document.points)
+        return comparison.at_every_value(subject, reference, span)
     if rounding:
-        return comparison.across_float64(subject, reference, span, document.points)
-    return comparison.by_proof(subject, reference, span, document.points, budget)
+        return comparison.across_float64(subject, reference, span)
+    return comparison.by_proof(subject, reference, span, budget)
 
 
 def _public(subject: Compared, finding: Finding, reference: Reference) -> Comparison:

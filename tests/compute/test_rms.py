@@ -102,3 +102,13 @@ def test_a_reference_that_underflows_is_not_zero(function, against, options, exp
 def test_ulps_below_float64s_normal_range(steps):
     found = actcli.compare({"x": [-744.0], "y": [steps * 5e-324]}, against="exp", dtype="float64")
     assert found.max_ulp == pytest.approx(float(abs(steps - mp.exp(-744) * 2**1074)))
+
+
+def test_a_sample_outside_one_domain_ends_a_proof_that_ran_out():
+    found = actcli.compare("log(x)", against="log(abs(x))", budget=0)
+    assert (found.max_abs_error, found.rms_error, found.nonfinite) == (math.inf,) * 3 and found.at < 0
+
+
+def test_the_rms_is_unknown_where_the_values_cannot_be_settled():
+    found = actcli.compare("sin(exp(x))", against="0", range=(0, 2e4), budget=0.1)
+    assert math.isnan(found.rms_error) and found.nonfinite == 0

@@ -126,7 +126,7 @@ def test_only_a_thread_safe_kernel_is_called_from_workers(monkeypatch, thread_sa
     span = Fraction(float(x[0])), Fraction(float(x[-1]))
     true = reference.Reference(actcli.function("x").definition, 0, Precision(FLOAT32))
     for run in (
-        lambda: comparison.at_every_value(kernel, true, span, None),
+        lambda: comparison.at_every_value(kernel, true, span),
         lambda: check_every_value(kernel, Precision(FLOAT32), span, 0),
     ):
         threads.clear()

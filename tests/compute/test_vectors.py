@@ -164,3 +164,29 @@ def test_the_logarithm_of_zero_is_a_mask(text, exact):
 def test_a_summary_needs_every_logit():
     with pytest.raises(actcli.Error, match="missing in row 2"):
         actcli.summarise("softmax", np.ma.array([[1, 2], [3, 4]], mask=[[0, 0], [0, 1]]))
+
+
+@pytest.mark.parametrize(
+    ("code", "by_numpy"),
+    [
+        ("np.exp(x)/np.exp(x).sum()", lambda x, exp: exp(x) / exp(x).sum(-1, keepdims=True)),
+        (
+            "np.exp(x-x.max())/np.exp(x-x.max()).sum()",
+            lambda x, exp: (weights := exp(x - x.max(-1, keepdims=True))) / weights.sum(-1, keepdims=True),
+        ),
+    ],
+)
+@pytest.mark.parametrize("dtype", ["float16", "float32"])
+def test_a_softmax_that_is_written_out_is_rounded_as_written(code, by_numpy, dtype):
+    x = np.array([[90, 2], [-200, -201], [1, 0.5], [0, -np.inf]], dtype)
+    with np.errstate(all="ignore"):
+        expected = by_numpy(x, lambda u: np.exp(u.astype(float)).astype(dtype))
+    np.testing.assert_array_equal(actcli.function(code, dtype=dtype)(x.astype(float)), expected)
+
+
+def test_an_overflowing_softmax_passes_no_gate(run):
+    arguments = "np.exp(x)/np.exp(x).sum()", "--x", "90,2,-2", "--dtype", "float32"
+    outcome = run("compare", *arguments, "--against", "softmax", "--max-ulp", 1, "--format", "json")
+    assert outcome.status != 0 and outcome.json()[0]["nonfinite"] == 1
+    assert "a step overflows" in run("check-monotonic", *arguments).out
+    assert run("compare", "softmax", *arguments[1:], "--against", "softmax", "--max-ulp", 1).status == 0

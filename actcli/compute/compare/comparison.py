@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actcli.compute.compare.reference import Reference
-from actcli.compute.compare.rms import Rms, Sampler, sampled_rms, weighted_rms
+from actcli.compute.compare.rms import Rms, Sampler, Unsettled, sampled_rms, weighted_rms
 from actcli.compute.compare.sampling import formula_sampler, output_sampler
 from actcli.compute.compare.worst import Errors, Mismatches, Peak, Worst
 from actcli.compute.grids import DEFAULT_SPAN, AllValues, Grid
@@ -50,9 +50,7 @@ def window(span: Span) -> tuple[Fraction, Fraction]:
     return Fraction(start), Fraction(stop)
 
 
-def by_proof(
-    function: Function, reference: Reference, span: Span, points: int | None, seconds: float
-) -> Finding:
+def by_proof(function: Function, reference: Reference, span: Span, seconds: float) -> Finding:
     """The largest errors of a real function, proved where the budget allows.
 
     Args:
@@ -78,14 +76,19 @@ def by_proof(
     if absolute.size == 0 and not unproved:
         return finding
     rms = _rms(formula_sampler(function, reference), function, reference, span, finding)
-    places = np.array([rms.worst_x, absolute.x, relative.x])
-    return _audited(finding, rms.value, _worst_around(places, function, reference, finding.ends))
+    sample = reference.of_function(function, np.array([rms.worst_x]))
+    if np.isnan(sample.y) != np.isnan(sample.true) and absolute.size < math.inf:
+        # The proof stopped short of them. That a random input is a mismatch shows that they fill an interval.
+        worst = Worst(mismatches=Mismatches(math.inf, rms.worst_x))
+        return finding._replace(worst=worst, rms=rms.value, unproved=())
+    at_peaks = _worst_around(np.array([absolute.x, relative.x]), function, reference, finding.ends)
+    return _audited(finding, rms.value, reference.worst(sample).merged(at_peaks))
 
 
 def _worst_around(
     places: np.ndarray, function: Function, reference: Reference, ends: tuple[float, float]
 ) -> Worst:
-    """Of the errors that also hold at both neighbouring floats, and so are no convention at a kink."""
+    """The worst errors that also hold at both neighbouring floats, since a proof may leave out a point."""
     places = places[(ends[0] < places) & (places < ends[1])]
     x = np.concatenate([places, np.nextafter(places, -np.inf), np.nextafter(places, np.inf)])
     if not x.size:
@@ -122,8 +125,6 @@ def _rms(
     """Over the span's window, with more samples round the kinks, the poles and the worst errors."""
     assert reference.tree
     lo, hi = np.clip([float(end) for end in window(span)], *finding.ends).tolist()
-    if lo == hi:
-        return Rms(weighted_rms(sampler(np.array([lo]), np.zeros(1)).error), lo)
     worst, grid = finding.worst, Grid((Fraction(lo), Fraction(hi)), _FINE)[:]
     spikes = [worst.absolute.x, worst.mismatches.first]
     trees = [reference.tree, *([subject.tree] if isinstance(subject, Function) else [])]
@@ -131,7 +132,10 @@ def _rms(
         spikes += *landmarks(tree, grid)[0], *steps(tree, grid)
     has_pole = finding.basis == "proof" and (worst.absolute.size == math.inf or worst.mismatches.number > 0)
     threaded = isinstance(subject, Function) or subject.thread_safe
-    found = sampled_rms(sampler, lo, hi, spikes, has_pole, threaded)
+    try:
+        found = sampled_rms(sampler, lo, hi, spikes, has_pole, threaded)
+    except Unsettled:
+        return Rms(math.nan, math.nan)
     return found._replace(value=float(f"{found.value:.6g}"))  # no more digits than may be right
 
 
@@ -145,9 +149,7 @@ def _rms_of_values(found: Errors, span: Span) -> float:
     return weighted_rms(found.error, np.diff(edges))
 
 
-def at_every_value(
-    subject: Function | Kernel, reference: Reference, span: Span, points: int | None
-) -> Finding:
+def at_every_value(subject: Function | Kernel, reference: Reference, span: Span) -> Finding:
     """The errors of a rounded formula or a kernel at every value of the reference's format in the span."""
     dtype = reference.dtype
     assert dtype
@@ -184,7 +186,7 @@ def at_every_value(
     return _audited(finding, rms.value, reference.worst(errors(dtype.round(np.array([rms.worst_x])))))
 
 
-def across_float64(function: Function, reference: Reference, span: Span, points: int | None) -> Finding:
+def across_float64(function: Function, reference: Reference, span: Span) -> Finding:
     """Too many values to try: some of every binade, a fine grid, and those beside kinks and poles."""
     assert reference.tree
     lo, hi = (float(min(max(end, -FLOAT64.largest), FLOAT64.largest)) for end in span)

@@ -64,12 +64,12 @@ class Reference:
         self._settle_leaders(found, known)
         return _with_underflow_of_outputs(found, self.tree, self.dtype)
 
-    def exact_errors(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    def exact_errors(self, x: np.ndarray, y: np.ndarray) -> Errors:
         """Every error to at least 3 digits, whatever that costs."""
         found = self._subtracted(x, y, self(x))
         close = np.flatnonzero(_is_close(found))
         self._improve(found, close, self._subtract_exactly(found.x[close], found.y[close]))
-        return found.error
+        return found
 
     def worst(self, found: Errors) -> Worst:
         return Worst.of(found, self.dtype)

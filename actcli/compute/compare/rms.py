@@ -24,6 +24,8 @@ _NARROWING = 8.0  # from one stratum to the next, towards a spike
 _PILOT_CELLS = 4  # in each stratum. A cell gets two samples, whose difference shows the variance
 _CELLS = 1 << 15  # in one round
 _WORK = 1 << 23  # in all, where a sample that float64 settles counts as 1
+_COSTLY = 500  # work for one sample, above which the pilot is made smaller
+_MARGIN = 8  # floats. An edge may be a hole or a jump, whose one value adds nothing to an integral
 
 
 class Sampled(NamedTuple):
@@ -33,6 +35,10 @@ class Sampled(NamedTuple):
 
 # From inputs, and the doubt that may be left in each one's error, to the errors.
 Sampler = Callable[[np.ndarray, np.ndarray], Sampled]
+
+
+class Unsettled(Exception):
+    """A sampler met a value that no precision settles, so the RMS cannot be known."""
 
 
 class Rms(NamedTuple):
@@ -68,37 +74,50 @@ def sampled_rms(
     Args:
         sampler: computes the errors.
         lo: the left end, which is finite.
-        hi: the right end, which is finite and greater.
+        hi: the right end, which is finite too.
         spikes: the places round which the error may change too quickly for even samples.
         has_pole: whether the error is unbounded, so that its square may have no finite integral.
         threaded: whether `sampler` may be called from other threads.
     """
+    if lo == hi:
+        return Rms(weighted_rms(sampler(np.array([lo]), np.zeros(1)).error), lo)
     centres = np.unique([x for x in (*spikes, lo, 0.0, hi) if lo <= x <= hi])
     edges = _strata(lo, hi, centres)
-    pilot = _Plan(edges, np.full(len(edges) - 1, _PILOT_CELLS)).run(sampler, 0, _rough_rms(sampler, lo, hi))
-    if not math.isfinite(pilot.rms):
-        return Rms(pilot.rms, pilot.worst[1])
-    cost = pilot.work / (2 * _PILOT_CELLS * (len(edges) - 1))
-    widths = np.diff(edges / 2) / (hi / 2 - lo / 2)
-    cells = (widths + pilot.shares) / 2 * min(_CELLS, _WORK / cost / 2)
-    plan = _Plan(edges, np.ceil(cells).astype(int).clip(1))
-    first = plan.run(sampler, 1, pilot.rms)
-    if has_pole and _diverges(first.shares, edges, centres):
-        return Rms(math.inf, first.worst[1])
-    count = min(math.ceil((first.standard_error / _STANDARD_ERROR) ** 2), _WORK // first.work)
-    rounds = [
-        first,
-        *in_order(lambda seed: plan.run(sampler, seed, first.rms), range(2, count + 1), threaded),
-    ]
+    rough_rms, cost = _first_look(sampler, lo, hi)
+    pilot_cells = 1 if cost > _COSTLY else _PILOT_CELLS
+    plan = _Plan(edges, np.full(len(edges) - 1, pilot_cells))
+    last = plan.run(sampler, 0, rough_rms)
+    worst = last.worst
+    for seed in (1, 2):  # each plan is made from the round before, so a spike is homed in on
+        if not math.isfinite(last.rms):
+            break
+        plan = _Plan(edges, _allocation(edges, last, last.work / len(plan.left)))
+        last = plan.run(sampler, seed, last.rms)
+        worst = max(worst, last.worst)
+        if last.standard_error < _STANDARD_ERROR / 10:
+            break
+    if has_pole and _diverges(last.shares, edges, centres):
+        return Rms(math.inf, worst[1])
+    count = min(math.ceil((last.standard_error / _STANDARD_ERROR) ** 2), _WORK // last.work)
+    rounds = [last, *in_order(lambda seed: plan.run(sampler, seed, last.rms), range(3, count + 2), threaded)]
     value = weighted_rms(np.array([done.rms for done in rounds]))
-    return Rms(value, max(done.worst for done in (pilot, *rounds))[1])
+    return Rms(value, max(worst, *(done.worst for done in rounds))[1])
 
 
-def _rough_rms(sampler: Sampler, lo: float, hi: float) -> float:
-    """From a few exact samples. It tells which errors are too small to need any digits."""
+def _allocation(edges: np.ndarray, last: _Round, cost: float) -> np.ndarray:
+    """How many cells each stratum gets, if a sample takes this much work."""
+    widths = np.diff(edges) / np.diff(edges).max()
+    shares = np.convolve(last.shares, [0.25, 0.5, 0.25])[1:-1]  # a neighbour's few samples may have missed
+    cells = (widths / widths.sum() + shares) / 2 * min(_CELLS, _WORK / cost / 4)
+    return np.ceil(cells).astype(int).clip(1)
+
+
+def _first_look(sampler: Sampler, lo: float, hi: float) -> tuple[float, float]:
+    """From a few samples: a rough RMS, which tells what errors need no digits, and the work for each."""
     shares = np.random.default_rng(0).random(32)
-    rms = weighted_rms(sampler(lo * (1 - shares) + hi * shares, np.zeros(32)).error)
-    return rms if math.isfinite(rms) else 0.0
+    error, work = sampler(lo * (1 - shares) + hi * shares, np.zeros(len(shares)))
+    rms = weighted_rms(error)
+    return rms if math.isfinite(rms) else 0.0, work / len(shares)
 
 
 def _strata(lo: float, hi: float, centres: np.ndarray) -> np.ndarray:
@@ -125,16 +144,18 @@ class _Plan:
     """Each stratum cut into so many equal cells, with every cell listed twice."""
 
     def __init__(self, edges: np.ndarray, counts: np.ndarray) -> None:
-        stratum = np.repeat(np.arange(len(counts)), counts)
-        place = np.arange(len(stratum)) - (counts.cumsum() - counts)[stratum]
-        width = (np.diff(edges) / counts)[stratum]
-        self.stratum, self.width = stratum.repeat(2), width.repeat(2)
-        self.left = (edges[stratum] + place * width).repeat(2)
+        self.stratum = np.repeat(np.arange(len(counts)), 2 * counts)
+        cell = np.arange(len(self.stratum)) // 2 - (counts.cumsum() - counts)[self.stratum]
+        starts, widths = edges[:-1], np.diff(edges)
         with np.errstate(under="ignore"):
-            self.weights = self.width / self.width.max()
-            # An edge may be a hole or a jump, whose one value adds nothing to an integral.
-            self.least = np.nextafter(edges[:-1], edges[1:])[self.stratum]
-            self.greatest = np.nextafter(edges[1:], edges[:-1])[self.stratum]
+            margin = _MARGIN * np.spacing(np.maximum(abs(starts), abs(edges[1:])) / 2) * 2
+            is_wide = widths > 2 * margin
+            if not is_wide.any():  # the whole interval is a few floats
+                margin, is_wide = 0 * margin, ~is_wide
+            self.least, self.greatest = (starts + margin)[self.stratum], (edges[1:] - margin)[self.stratum]
+            self.left = starts[self.stratum] + cell / counts[self.stratum] * widths[self.stratum]
+            self.width = (widths / counts)[self.stratum]
+            self.weights = (is_wide * widths / widths.max() / counts)[self.stratum]
         # The doubt in a narrow cell's error counts for less, by the root of its weight.
         self.tolerance = 1e-4 * np.sqrt(self.weights.mean() / np.maximum(self.weights, 1e-300))
 
@@ -143,6 +164,7 @@ class _Plan:
         x.clip(self.least, self.greatest, out=x)
         with np.errstate(all="ignore"):
             error, work = sampler(x, self.tolerance * rough_rms)
+            error[self.weights == 0] = np.nan
             size = np.fmax(abs(error), 0)  # NaN becomes 0
             place = size.argmax()
             top = float(size[place])

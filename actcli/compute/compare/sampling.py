@@ -5,16 +5,20 @@ from collections.abc import Callable
 import numpy as np
 
 from actcli.compute.compare.reference import Reference
-from actcli.compute.compare.rms import Sampled, Sampler
+from actcli.compute.compare.rms import Sampled, Sampler, Unsettled
+from actcli.compute.compare.worst import Errors
 from actcli.formula.derivative import slope
 from actcli.formula.floats.arrays import estimate
 from actcli.formula.floats.evaluate import takes_long_double
+from actcli.formula.floats.formats import is_undecided
 from actcli.formula.floats.stable import stable
-from actcli.formula.tree import Node, fold
+from actcli.formula.tree import Node, fold, nodes
 from actcli.frontends.functions import Function
 
 # What a sample costs, in units of one that float64 settles.
-_LONG_DOUBLE_WORK, _EXACT_WORK = 30, 2000
+_LONG_DOUBLE_WORK = 30
+_EXACT_WORK = 150  # for each node of the tree
+_UNDERFLOW = 1e-310  # doubt of this size is ignored, as `evaluate` ignores it
 
 
 def formula_sampler(function: Function, reference: Reference) -> Sampler:
@@ -23,8 +27,8 @@ def formula_sampler(function: Function, reference: Reference) -> Sampler:
     difference = stable(fold("add", fold("neg", slope(function.tree, reference.order)), reference.tree))
 
     def sample(x: np.ndarray, tolerance: np.ndarray) -> Sampled:
-        def exact(places: np.ndarray) -> np.ndarray:
-            return reference.of_function(function, x[places]).error
+        def exact(places: np.ndarray) -> Errors:
+            return reference.of_function(function, x[places])
 
         return _subtract(np.zeros(len(x)), difference, x, tolerance, exact)
 
@@ -45,29 +49,34 @@ def output_sampler(outputs: Callable[[np.ndarray], np.ndarray], reference: Refer
 
 
 def _subtract(
-    y: np.ndarray, tree: Node, x: np.ndarray, tolerance: np.ndarray, exact: Callable[[np.ndarray], np.ndarray]
+    y: np.ndarray, tree: Node, x: np.ndarray, tolerance: np.ndarray, exact: Callable[[np.ndarray], Errors]
 ) -> Sampled:
     """y - tree(x), to 4 digits or within the tolerance. `exact` gives it at the places left in doubt."""
-    error, is_sure = _attempt(y, tree, x, tolerance)
+    error, is_sure, is_outside = _attempt(y, tree, x, tolerance)
     places, work = np.flatnonzero(~is_sure), len(x)
     if places.size and takes_long_double(tree):
         wide = x[places].astype(np.longdouble)
-        error[places], is_sure = _attempt(y[places], tree, wide, tolerance[places])
+        error[places], is_sure, _ = _attempt(y[places], tree, wide, tolerance[places])
         work += _LONG_DOUBLE_WORK * len(places)
         places = places[~is_sure]
     if places.size:
-        error[places] = exact(places)
-        # Overflow and inputs outside the domain are settled at little cost.
-        work += _EXACT_WORK * int(np.count_nonzero(np.isfinite(error[places] + y[places])))
+        found = exact(places)
+        if is_undecided(found.y).any() or is_undecided(found.true).any():
+            raise Unsettled
+        error[places] = found.error
+        is_costly = ~is_outside[places] & np.isfinite(y[places])
+        work += int(np.count_nonzero(is_costly)) * _EXACT_WORK * (len(nodes(tree)) + 8)
     return Sampled(error, work)
 
 
 def _attempt(
     y: np.ndarray, tree: Node, x: np.ndarray, tolerance: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The errors in the precision of x, where they are good enough, and where the tree has no value."""
     with np.errstate(all="ignore"):
         (guess,) = estimate((tree,), x)
         error = (y - guess.value).astype(np.float64, copy=False)
-        # A bound is some ten times the likely error, and independent errors add as squares.
-        is_sure = (guess.error() <= np.maximum(1e-3 * abs(error), tolerance)) & np.isfinite(error)
-    return error, is_sure if guess.outside is None else is_sure & ~guess.outside
+        # A bound is some ten times the likely error, so this gives about 4 digits.
+        is_sure = guess.error() <= np.maximum(1e-3 * abs(error), tolerance + _UNDERFLOW)
+    is_outside = np.broadcast_to(False if guess.outside is None else guess.outside, x.shape)
+    return error, is_sure & np.isfinite(error) & ~is_outside, is_outside
