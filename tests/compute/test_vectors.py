@@ -181,7 +181,8 @@ def test_a_softmax_that_is_written_out_is_rounded_as_written(code, by_numpy, dty
     x = np.array([[90, 2], [-200, -201], [1, 0.5], [0, -np.inf]], dtype)
     with np.errstate(all="ignore"):
         expected = by_numpy(x, lambda u: np.exp(u.astype(float)).astype(dtype))
-    np.testing.assert_array_equal(actcli.function(code, dtype=dtype)(x.astype(float)), expected)
+    found = actcli.evaluate(code, x=x.astype(float), dtype=dtype)[code]
+    np.testing.assert_array_equal(np.reshape(found, x.shape), expected)
 
 
 def test_an_overflowing_softmax_passes_no_gate(run):
