@@ -184,6 +184,18 @@ def test_the_relative_error_of_a_rational_is_proved_at_the_default_budget():
     assert not found.unproved and found.max_rel_error == pytest.approx(float(expected), rel=1e-8)
 
 
+@pytest.mark.parametrize(
+    ("function", "against", "error"),
+    [
+        ("x**3*(0.3286-0.0936*x*x)", "tanhshrink", 1 - 3 * 0.3286),
+        ("(x-0.1)**3*(0.164-0.005*(x-0.1)**2)", "x-0.1-sin(x-0.1)", 1 - 6 * 0.164),
+    ],
+)
+def test_a_relative_error_that_is_largest_at_a_shared_triple_zero(function, against, error):
+    found = actcli.compare(function, against=against, range=(-0.9, 0.9))
+    assert found.max_rel_error == pytest.approx(error, rel=1e-11) and not found.unproved
+
+
 def test_a_table_of_many_segments_is_proved_at_the_default_budget():
     """Each segment is a chord of x**2, and so is off by a quarter of its width squared."""
     edges, table = [Fraction(k * (k + 256), 512) for k in range(257)], ZERO

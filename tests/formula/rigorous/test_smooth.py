@@ -14,7 +14,7 @@ from actcli.formula.rigorous.constants import place_at
 from actcli.formula.rigorous.intervals import Interval
 from actcli.formula.rigorous.pointwise import rational, values_at
 from actcli.formula.rigorous.polynomials import TooHard
-from actcli.formula.rigorous.taylor import model_about_hole, taylor_enclosures
+from actcli.formula.rigorous.taylor import model_about_hole, taylor_enclosures, taylor_model
 from actcli.formula.tree import ZERO, X, const, nodes
 from tests.trees import end, holds, tree, truth
 
@@ -146,3 +146,15 @@ def test_a_model_about_a_shared_zero_holds_the_values_beside_it(formula, order):
 @pytest.mark.parametrize("formula", ["sin(x)/x**2", "sqrt(x)/x", "x/sin(20*x)"])
 def test_no_model_about_a_pole_or_across_one(formula):
     assert model_about_hole(tree(formula), Fraction(0), Fraction(1, 4), 12) is None
+
+
+@pytest.mark.parametrize(
+    "formula", ["x**3/(x - tanh(x))", "sin(x)/(1 + x*x) + 1/(2 - x/exp(x))", "sigmoid(x)"]
+)
+@pytest.mark.parametrize("order", [3, 8, 24])
+def test_a_model_holds_the_values_all_over_its_interval(formula, order):
+    lo, hi = Fraction(1, 2), Fraction(5, 8)
+    model = taylor_model(tree(formula), lo, hi, order)
+    for x in (lo, Fraction(4, 7), hi):
+        assert holds(Interval.around(model.at(x)), truth(formula, x))
+        assert holds(model.enclosures(x, hi)[0], truth(formula, hi))
