@@ -52,6 +52,11 @@ class Fit(Result):
         rounded_abs_error, max_ulp: with a dtype, the largest errors when each step is rounded to it.
         basis: what those two cover: "exhaustive", "samples", or "model" if a library's function is called.
         converged: False if the search for the constants stopped early, so that better ones may exist.
+
+    >>> import actcli
+    >>> found = actcli.fit("abs", degree=2, range=(-1, 1))
+    >>> round(found.max_abs_error, 6), found.verdict, found.operations
+    (0.125, 'non-monotonic', 3)
     """
 
     function: str
@@ -170,7 +175,7 @@ def fit(
 
     asked = {"form": form, "degree": degree, "segments": segments, "tolerance": tolerance}
     asked |= {"error": "rel" if is_relative else None, "dtype": target.dtype and target.dtype.name}
-    command = _command(function, asked, ends, settings, start or {})
+    command = _command(subjects, asked, ends, settings, start or {})
     judge = _Judge(function, target, ends, budget)
     record = judge.record(found, command, tolerance, was_searched=(form, degree, segments) == (None,) * 3)
     drawing = None
@@ -280,29 +285,32 @@ def _number(value: Number) -> float:
 
 
 def _command(
-    function: functions.Function,
+    subjects: Sequence[Subject],
     asked: Mapping[str, Any],
     ends: tuple[str, str],
     settings: Mapping[str, list[str]],
     start: Mapping[str, Number],
 ) -> list[str]:
     """The command line's words for this fit."""
-    words = [function.sources[0] if function.sources else function.text]
+    words = list(map(_word, subjects))
     for name, value in asked.items():
         if value is not None:
-            words += [
-                f"--{name}",
-                "/".join(map(str, value)) if isinstance(value, tuple | list) else str(value),
-            ]
+            words += [f"--{name}", _word(value)]
     if ends != ("-inf", "inf"):
         words += ["--range", *ends]
-    for flag, values in (
-        ("--set", function.settings | {n: v[0] for n, v in settings.items()}),
-        ("--start", start),
-    ):
-        for name, value in values.items():
-            words += [flag, f"{name}={value}"]
+    for name, (value, *_) in settings.items():
+        words += ["--set", f"{name}={value}"]
+    for name, guess in start.items():
+        words += ["--start", f"{name}={guess}"]
     return words
+
+
+def _word(value: Any) -> str:
+    if isinstance(value, tuple | list):
+        return "/".join(map(_word, value))
+    if isinstance(value, Function):
+        return value.definition.label
+    return getattr(value, "__name__", None) or str(value)
 
 
 @dataclass

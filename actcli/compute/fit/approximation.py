@@ -2,15 +2,16 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from actcli.compute.fit.asymptotes import Asymptotes
-from actcli.compute.fit.forms import Form, below, operations, ratio_form, without_powers
+from actcli.compute.fit.forms import Form, above, below, operations, ratio_form, without_powers
 from actcli.compute.fit.lattice import representable
 from actcli.compute.fit.minimax import Problem, Solution, solve, starts
-from actcli.compute.fit.segments import Pieces, intervals
+from actcli.compute.fit.segments import Pieces
 from actcli.compute.fit.target import Ends, Symmetry, Target
 from actcli.errors import Error
 from actcli.formula.floats.formats import FLOAT64
@@ -80,10 +81,10 @@ class Fitter:
         # A kernel for the whole line keeps a function's zero at 0, though a shift would lower the error.
         keeps_zero = bool(self.asymptotes.tails) and symmetry.step == 2 and self.target.order_of_zero > 0
         least = max(self.target.shared_powers(ends), keeps_zero)
-        above = [power for power in range(symmetry.first, degree[0] + 1, symmetry.step) if power >= least]
-        if not above:
+        powers = [power for power in range(symmetry.first, degree[0] + 1, symmetry.step) if power >= least]
+        if not powers:
             return None
-        return ratio_form(symmetry.base, above, range(symmetry.step, degree[1] + 1, symmetry.step))
+        return ratio_form(symmetry.base, powers, range(symmetry.step, degree[1] + 1, symmetry.step))
 
     def _solved(self, form: Form, x: np.ndarray) -> Solution:
         problem, solution = solve(form, self.target, x)
@@ -112,28 +113,41 @@ class Fitter:
         ends = asymptotes.trimmed(core, ends, solution.error) if asymptotes.tails else ends
         tree = asymptotes.joined(core, ends)
         constants = dict(zip(form.names, solution.constants.tolist()))
-        return Approximation(tree, tree, constants, shape, ends, solution.error, solution.converged)
+        error = max(solution.error, asymptotes.error_at(ends))
+        return Approximation(tree, tree, constants, shape, ends, error, solution.converged)
 
     def by_segments(self, count: int, degree: int) -> Approximation:
         target = self.target
-        self.target.check_zeros(ratio_form(ZERO, [target.shared_powers(self.window)]), self.window)
-        if degree < max(target.shared_powers(self.window), 0):
+        if degree < target.shared_powers(self.window):
             raise target.unshared_zero(0)
+        target.check_zeros(ratio_form(ZERO, [target.shared_powers(self.window)]), self.window)
         first, *inner, last = Pieces(target, self.asymptotes, degree).breakpoints(count)
-        spans = intervals([first, *(float(target.number(float(f"{x:.9g}")).value) for x in inner), last])
+        points = sorted({first, *(target.short(x, 9) for x in inner), last})
         trees, solutions, constants = [], [], {}
-        for place, ends in enumerate(spans):
+        for place, ends in enumerate(pairwise(points)):
             form = ratio_form(ZERO, range(target.shared_powers(ends), degree + 1))
-            grid = target.grid(ends, 200)
-            solutions.append(self._solved(form, np.clip(grid, *np.nextafter(ends, ends[::-1]))))  # at a jump
-            trees.append(target.filled(form, solutions[-1].constants))
+            inside = np.clip(target.grid(ends, 200), *np.nextafter(ends, ends[::-1]))  # it may jump at an end
+            solutions.append(solution := self._solved(form, inside))
+            trees.append(target.filled(form, solution.constants))
             constants |= {f"x{place}": ends[0]} if place else {}
-            constants |= {f"{name}_{place}": float(c) for name, c in zip(form.names, solutions[-1].constants)}
-        core = _chosen(trees, [target.number(start) for start, _ in spans[1:]])
-        tree = self.asymptotes.joined(core, (first, last))
-        shape = f"{len(spans)} segment{'s' if len(spans) > 1 else ''} of degree {degree}"
+            constants |= {f"{name}_{place}": float(c) for name, c in zip(form.names, solution.constants)}
+        tree = self.asymptotes.joined(self._chosen(trees, points[1:-1]), (first, last))
+        shape = f"{len(trees)} segment{'s' if len(trees) > 1 else ''} of degree {degree}"
         error, converged = max(s.error for s in solutions), all(s.converged for s in solutions)
         return Approximation(tree, tree, constants, shape, (first, last), error, converged)
+
+    def _chosen(self, trees: Sequence[Node], edges: Sequence[float]) -> Node:
+        """A binary search for the piece that holds x. A breakpoint is in the right one, but for a jump."""
+        if not edges:
+            return trees[0]
+        middle = len(edges) // 2
+        left = self._chosen(trees[: middle + 1], edges[:middle])
+        right = self._chosen(trees[middle + 1 :], edges[middle + 1 :])
+        edge = edges[middle]
+        at, after = self.target(np.array([edge, edge + 1e-13 * (1 + abs(edge))]))
+        if abs(after - at) > 1e-9 * (1 + abs(at)):
+            return above(self.target.number(edge), right, left)
+        return below(self.target.number(edge), left, right)
 
     def by_tolerance(self, tolerance: float) -> Approximation:
         """The polynomial or ratio with the fewest operations that meets it, or else the best one seen."""
@@ -182,18 +196,6 @@ def _promising(screened: Sequence[tuple[float, Degree]], target: Target) -> list
     """The most accurate degree, and the cheapest whose error would be lost in the format's rounding."""
     enough = 2.0 ** -(target.dtype or FLOAT64).digits
     return [*[degree for error, degree in screened if error < enough][:2], min(screened)[1]]
-
-
-def _chosen(trees: Sequence[Node], edges: Sequence[Node]) -> Node:
-    """A binary search for the piece that holds x."""
-    if not edges:
-        return trees[0]
-    middle = len(edges) // 2
-    left, right = (
-        _chosen(trees[: middle + 1], edges[:middle]),
-        _chosen(trees[middle + 1 :], edges[middle + 1 :]),
-    )
-    return below(edges[middle], left, right)
 
 
 def _in_words(degree: Degree) -> str:

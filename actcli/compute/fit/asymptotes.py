@@ -38,6 +38,11 @@ class Asymptotes:
         self.target, self.span = target, span
         lines = {side: _asymptote(target, side) for side, end in zip((-1, 1), span) if math.isinf(end)}
         self.tails = self._tails(lines) if lines else []
+        if self.tails and not any(tail.beyond[1:].any() for tail in self.tails):
+            raise Error(
+                f"{target.label} is its own asymptotes, so there is nothing to fit between them.",
+                f"Give the inputs that matter, as in {option('range', -4, 4)}.",
+            )
         self.is_symmetric = len(lines) == 2 and target.symmetry((-20, 20)).step == 2
 
     def _tails(self, lines: dict[int, Node]) -> list[Tail]:
@@ -67,17 +72,17 @@ class Asymptotes:
             place = int(np.clip(np.count_nonzero(tail.beyond > level), 1, len(tail.x) - 1))
             x = np.linspace(tail.x[place - 1], tail.x[place], 500)
             too_far = np.flatnonzero(self._errors(tail.line, x[:-1]) > level)
-            ends[tail.side > 0] = self._edge(x[too_far[-1] + 1] if too_far.size else x[0])
+            ends[tail.side > 0] = self.target.short(x[too_far[-1] + 1] if too_far.size else x[0], 6)
         if self.is_symmetric:
             ends = [-max(-ends[0], ends[1]), max(-ends[0], ends[1])]
         if ends[0] >= ends[1]:  # the lines alone are good enough
             ends = [max(self.span[0], ends[1] - 0.5), min(self.span[1], ends[0] + 0.5)]
         return ends[0], ends[1]
 
-    def _edge(self, x: float) -> float:
-        dtype = self.target.dtype
-        short = float(f"{x:.6g}")
-        return float(dtype.round(np.clip(short, -dtype.largest, dtype.largest))) if dtype else short
+    def error_at(self, ends: Ends) -> float:
+        """The lines' error where they take over."""
+        errors = [self._errors(tail.line, np.array([ends[tail.side > 0]]))[0] for tail in self.tails]
+        return float(max(errors, default=0))
 
     def balanced(self, error_on: Callable[[Ends], float]) -> Ends:
         """The ends at which a fit between them has the same error as the lines beyond them."""

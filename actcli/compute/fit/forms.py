@@ -109,7 +109,10 @@ def horner(terms: Terms) -> Node:
         return fold("mul", terms[lowest], _power(X, lowest))
     rest = horner({power - higher[0]: terms[power] for power in higher})
     rest = fold("mul", _power(X, higher[0] - lowest), rest)
-    return fold("mul", _power(X, lowest), fold("add", terms[lowest], rest))
+    factor = _power(X, lowest)
+    if terms[lowest] is ONE:  # x + x*rest costs the same as x*(1 + rest), and rounds less
+        return fold("add", factor, fold("mul", factor, rest))
+    return fold("mul", factor, fold("add", terms[lowest], rest))
 
 
 def _power(base: Node, exponent: int) -> Node:

@@ -63,6 +63,9 @@ def solve(form: Form, target: Target, x: np.ndarray) -> tuple[Problem, Solution]
     problem = Problem(form, target, x)
     descents = [descend(problem, constants) for constants in starts(problem)]
     best = min(descents, key=lambda solution: solution.error)
+    tidy = best.constants.round(10) + 0.0  # an exact fit should say 1, and not 0.9999999999999994
+    if problem.worst(tidy) <= problem.noise / 10:
+        return problem, Solution(tidy, problem.worst(tidy), True)
     for _ in range(4):
         around = _around_peaks(problem.x, problem.errors(best.constants))
         finer = Problem(form, target, np.union1d(problem.x, around))
@@ -157,7 +160,7 @@ def descend(problem: Problem, constants: np.ndarray) -> Solution:
         elif not is_settled:
             reach /= 30
         if is_settled or reach < 1e-3:
-            return Solution(constants, error, is_settled)
+            return Solution(constants, error, bool(is_settled))
     return Solution(constants, error, False)
 
 

@@ -6,17 +6,16 @@ is much quicker than a linear programme.
 """
 
 import math
-from itertools import pairwise
 
 import numpy as np
 from scipy.optimize import brentq
 
 from actcli.compute.fit.asymptotes import Asymptotes
 from actcli.compute.fit.forms import plain_values
-from actcli.compute.fit.target import Ends, Target, chebyshev
+from actcli.compute.fit.target import Target, chebyshev
 from actcli.formula.floats.stable import stable
 
-_SHARES = chebyshev((0, 1), 97)
+_SHARES = chebyshev((1e-12, 1 - 1e-12), 97)  # without the ends, where the function may jump
 _LEAST = 1e-15
 
 
@@ -76,7 +75,7 @@ class Pieces:
     def _error(self, start: float, stop: float) -> float:
         """The least error of one polynomial on this interval."""
         x = start + _SHARES * (stop - start)
-        if (kinks := self.kinks[(start < self.kinks) & (self.kinks < stop)]).size:
+        if (kinks := self.kinks[(x[0] < self.kinks) & (self.kinks < x[-1])]).size:
             x = np.union1d(x, kinks)
         shared = self.target.shared_powers((start, stop))
         x = x[x != 0] if shared else x
@@ -109,7 +108,3 @@ def _remez(basis: np.ndarray, y: np.ndarray) -> float:
         is_like_next = (errors[peak] > 0) == ((solution[-1] >= 0) == (place % 2 == 0))
         del reference[(place + (1 if is_like_next else -1)) % (size + 1)]
     return float(abs(errors[peak]))
-
-
-def intervals(points: list[float]) -> list[Ends]:
-    return [(start, stop) for start, stop in pairwise(points) if start < stop]

@@ -113,6 +113,13 @@ class Target:
         errors = abs(Stepwise((tree,), self.dtype)(x)[0] - y) * self.weights(y)
         return float(np.nan_to_num(errors, nan=np.inf).max())
 
+    def short(self, x: float, digits: int) -> float:
+        """A place near x that is easy to write: it has so many digits, or is a value of the format."""
+        short = float(f"{x:.{digits}g}")
+        if not self.dtype:
+            return short
+        return float(self.dtype.round(np.clip(short, -self.dtype.largest, self.dtype.largest)))
+
     def number(self, value: float) -> Node:
         """A fitted constant: a value of the format, or without one the shortest decimal of its float."""
         if not self.dtype:
