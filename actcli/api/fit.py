@@ -419,5 +419,7 @@ def _shortfalls(
         found.append(Shortfall(False, f"The kernel's rounding is not proved to be within {tolerance:g}."))
     if record.unproved:
         names = " and ".join(record.unproved)
-        found.append(Shortfall(False, f"{names} may be larger than shown. Try a higher {option('budget')}."))
+        found.append(
+            Shortfall(False, Text(f"{names} may be larger than shown. Try a higher {option('budget')}."))
+        )
     return tuple(found)

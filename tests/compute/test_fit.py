@@ -130,9 +130,10 @@ def test_segments_find_kinks_and_jumps(function):
     assert actcli.fit(function, segments=4, range=(-7, 8)).max_abs_error == 0
 
 
-def test_a_formula_too_long_for_the_formula_language_is_still_read():
-    found = actcli.fit("exp", segments=100, degree=2, range=(0, 1), budget=1)
-    assert len(found.formula) > 10_000 and actcli.function(found.formula)(0.5) == pytest.approx(math.exp(0.5))
+def test_a_formula_too_long_for_the_formula_language_is_still_read(monkeypatch):
+    monkeypatch.setattr("actcli.caps.FORMULA_LENGTH", 100)
+    found = actcli.fit("exp", segments=4, degree=3, range=(0, 1)).require()
+    assert actcli.function(found.formula)(0.5) == pytest.approx(math.exp(0.5), abs=found.max_abs_error)
 
 
 def test_a_tolerance_alone_finds_the_cheapest():
@@ -168,7 +169,7 @@ def test_a_fit_that_does_not_converge_says_so(monkeypatch):
 
 
 def test_results_do_not_vary(run):
-    arguments = ("fit", "mish", "--form", "x*sigmoid(a*x + b)", "--dtype", "bfloat16", "--format", "json")
+    arguments = ("fit", "mish", "--form", "x*sigmoid(a*x + b)", "--dtype", "bfloat16", "--range", -3, 3, "--format", "json")
     assert run(*arguments).out == run(*arguments).out
 
 

@@ -51,7 +51,7 @@ class Target:
     def kinks(self, ends: Ends) -> np.ndarray:
         if all(part.op != "select" for part in nodes(self.tree)):
             return np.empty(0)
-        return landmarks(self.tree, np.sinh(np.linspace(*np.arcsinh(ends), 500)))[0]
+        return landmarks(self.tree, np.sinh(np.linspace(*np.arcsinh(ends), 500)))[0].round(14) + 0.0
 
     def weights(self, y: np.ndarray) -> np.ndarray:
         """What an error is multiplied by where the function's value is y."""
