@@ -1,9 +1,6 @@
 """Which constants approximate it best?"""
 
-from __future__ import annotations
-
 import math
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
@@ -13,27 +10,32 @@ import numpy as np
 from actcli import caps
 from actcli.api.check import check_monotonic
 from actcli.api.compare import Comparison, Shortfall, compare
+from actcli.api.fit_request import (
+    check_choice, command_words, one_function, own_settings, read_degree, read_form, read_segments,
+)  # fmt: skip
 from actcli.api.function import Function
-from actcli.api.options import BUDGET, Number, as_text, bounded, one_of, whole
+from actcli.api.options import BUDGET, Number, bounded, one_of
 from actcli.api.question import question
-from actcli.api.request import Request, read_request, read_sweep
+from actcli.api.request import read_request, read_sweep, shared_options
 from actcli.api.results import Result
-from actcli.api.subjects import Subject, as_function, sort_subjects
+from actcli.api.subjects import Subject
 from actcli.api.view import optional_view
-from actcli.compute.fit.approximation import Approximation, Degree, Fitter
+from actcli.compute.fit.approximation import Approximation, Fitter
 from actcli.compute.fit.code import as_it_runs, code_of, formula_text, library_calls
-from actcli.compute.fit.forms import Form, operations
+from actcli.compute.fit.figure import fit_figure
+from actcli.compute.fit.forms import operations
 from actcli.compute.fit.target import Target
-from actcli.errors import Error, excerpt
+from actcli.errors import Error
 from actcli.formula.floats.formats import Format
-from actcli.formula.tree import Node, const, parameter
+from actcli.formula.tree import Node
 from actcli.frontends import functions
 from actcli.render.fits import fit_report, fit_summary
+from actcli.render.kernels import source_file
 from actcli.results.checks import Basis, Verdict
 from actcli.results.fits import Source
 from actcli.wording import Text, option
 
-_MOST_DEGREE, _MOST_SEGMENTS, _MOST_CONSTANTS = 40, 256, 50
+_RETRY = f"Try another degree, form or range, or a guess with {option('start')}."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -88,8 +90,6 @@ class Fit(Result):
 
     def code(self, path: str) -> str:
         """The text that `save` would write to a .c, .h or .py file of this name."""
-        from actcli.render.kernels import source_file
-
         assert self._source
         return source_file(self._source, path)
 
@@ -150,167 +150,36 @@ def fit(
     (1.773, 0.0139)
     >>> actcli.fit("tanh", degree="5/4", dtype="float16").save("my_tanh.c")
     """
+    arguments = dict(locals())
     is_relative = one_of("error", error, ("abs", "rel")) == "rel"
     budget = bounded("budget", budget, 0)
-    _check_choice(form, degree, segments, tolerance, start)
-    settings = read_sweep({"set": set})
-    request = read_request(subjects, {"range": range, "dtype": dtype, "set": _own(settings, subjects, form)})
-    shown: Any = {"title": title, "xlabel": xlabel, "ylabel": ylabel, "size": size, "dpi": dpi}
-    shown |= {"ylim": ylim, "logx": logx, "logy": logy}
-    view = optional_view(figure, shown, request.document, request.notes)
-    function, ends = _one_function(request, budget)
-    span = float(ends[0]), float(ends[1])
+    check_choice(form, degree, segments, tolerance, start)
+    given = shared_options(arguments)
+    request = read_request(subjects, given | {"set": own_settings(given, subjects, form)})
+    view = optional_view(figure, given, request.document, request.notes)
+    function, ends = one_function(request, budget)
+    span, sources = (float(ends[0]), float(ends[1])), list(request.document.paths)
     target = Target(function.label, function.exact_tree(), is_relative, request.precision.dtype)
 
     with np.errstate(all="ignore"):
         fitter = Fitter(target, span)
         if form is not None:
-            found = fitter.by_form(_read_form(form, settings, start or {}, request))
+            free, written = read_form(form, read_sweep(given), start or {})
+            request.notes.extend(written.notes)
+            sources += written.sources
+            found = fitter.by_form(free)
         elif segments is not None:
-            found = fitter.by_segments(whole("segments", segments, 1, _MOST_SEGMENTS), _piece_degree(degree))
+            found = fitter.by_segments(*read_segments(segments, degree))
         elif degree is not None:
-            found = fitter.by_degree(_read_degree(degree))
+            found = fitter.by_degree(read_degree(degree))
         else:
             found = fitter.by_tolerance(tolerance or 0)
 
-    asked = {"form": form, "degree": degree, "segments": segments, "tolerance": tolerance}
-    asked |= {"error": "rel" if is_relative else None, "dtype": target.dtype and target.dtype.name}
-    command = _command(subjects, asked, ends, settings, start or {})
-    judge = _Judge(function, target, ends, budget)
-    record = judge.record(found, command, tolerance, was_searched=(form, degree, segments) == (None,) * 3)
-    drawing = None
-    if view:
-        from actcli.compute.fit.figure import fit_figure
-
-        drawing = fit_figure(found, as_it_runs(found.guarded, target.dtype), target, span, view)
-    return record.told(request.notes, request.document.paths, drawing)
-
-
-def _check_choice(form: Subject, degree: object, segments: object, tolerance: object, start: object) -> None:
-    if tolerance is not None and not bounded("tolerance", tolerance, 0):
-        raise Error(f"{option('tolerance')} cannot be 0.", "Give a positive number, such as 1e-4.")
-    if form is None and start:
-        raise Error(f"{option('start')} is a guess for the constants of a form.", f"Give {option('form')}.")
-    if form is not None and (degree, segments) != (None, None):
-        other = "degree" if segments is None else "segments"
-        raise Error(f"{option('form')} does not go with {option(other)}.", "Remove one of them.")
-    if form is None and (degree, segments, tolerance) == (None, None, None):
-        raise Error(
-            "there is no shape to fit.",
-            f"Give {option('degree', 5)}, {option('form')}, {option('segments')} or {option('tolerance')}.",
-        )
-
-
-def _read_degree(degree: object) -> Degree:
-    text = "/".join(map(str, degree)) if isinstance(degree, tuple | list) else str(degree)
-    found = re.fullmatch(r"\s*([0-9]{1,9})\s*(?:/\s*([0-9]{1,9})\s*)?", text)
-    if not found or max(int(found[1]), int(found[2] or 0)) > _MOST_DEGREE:
-        raise Error(
-            f"{option('degree')} cannot be {excerpt(degree)}.",
-            f"Give a whole number up to {_MOST_DEGREE}, or two for a ratio, as in 13/6.",
-        )
-    return int(found[1]), int(found[2] or 0)
-
-
-def _piece_degree(degree: object) -> int:
-    above, below = (1, 0) if degree is None else _read_degree(degree)
-    if below:
-        raise Error("segments are polynomials.", f"Give one number, as in {option('degree', 2)}.")
-    return above
-
-
-def _parameters(subject: Any) -> dict[str, str]:
-    return {} if isinstance(subject, functions.AnyFunction) else functions.parameters_of(subject)
-
-
-def _own(settings: dict[str, list[str]], subjects: Sequence[Subject], form: Subject) -> dict[str, list[str]]:
-    """The settings but those that are for the form alone."""
-    if form is None or not settings:
-        return settings
-    shared = {name for subject in sort_subjects(subjects).functions for name in _parameters(subject)}
-    for_the_form = _parameters(as_function(form)).keys() - shared
-    return {name: values for name, values in settings.items() if name not in for_the_form}
-
-
-def _one_function(request: Request, budget: float) -> tuple[functions.Function, tuple[str, str]]:
-    """Also the ends of the range, as exact text, throughout which it has a value."""
-    function, *others = request.curves()
-    if others:
-        raise Error("fit takes one function.", "Name one, and give each of its parameters one value.")
-    if request.document.traces:
-        request.notes.append("The data was left out: only a function is fitted.")
-    span = request.document.span or (-math.inf, math.inf)
-    lo, hi = (str(end) if isinstance(end, float) else formula_text(const(end)) for end in span)
-    if not float(lo) < float(hi):
-        raise Error(f"{option('range')} holds only one input.", "Give two different ends.")
-    check = check_monotonic(Function(function), range=(lo, hi), budget=min(budget, 0.5))
-    if check.verdict == "undefined":
-        raise Error(
-            f"{function.label} has a pole or no value in the range: {check.reason}",
-            f"Choose a {option('range')} that leaves that out.",
-        )
-    return function, (lo, hi)
-
-
-def _read_form(
-    form: Subject, settings: dict[str, list[str]], start: Mapping[str, Number], request: Request
-) -> Form:
-    written = as_function(form)
-    defaults = _parameters(written)
-    names = [name for name in defaults if name not in settings and defaults[name] != "inf"]
-    if not names:
-        raise Error("the form has no free constant.", "Write a name for each one, as in 'x*sigmoid(a*x)'.")
-    if len(names) > _MOST_CONSTANTS:
-        raise Error(f"the form has more than {_MOST_CONSTANTS} constants.", f"Fix some with {option('set')}.")
-    fixed = {name: values for name, values in settings.items() if name in defaults}
-    ((function, *others),) = functions.bind([[written]], fixed, {}, unbound=names)
-    if others or not isinstance(function, functions.Function):
-        raise Error("the form must be one function of one variable.", "Give each parameter one value.")
-    request.notes.extend(function.notes)
-    request.document.paths.extend(function.sources)  # type: ignore[attr-defined]
-    guess = {
-        name: float(text) for name in names if re.fullmatch(r"-?[\d.]+(e-?\d+)?", text := defaults[name])
-    }
-    for name, value in start.items():
-        one_of("start", name, names)
-        guess[name] = _number(value)
-    return Form(function.with_symbols({name: parameter(name) for name in names})[0], names, guess)
-
-
-def _number(value: Number) -> float:
-    try:
-        return bounded("start", float(as_text(value)))
-    except ValueError:
-        raise Error(f"{option('start')} cannot be {excerpt(value)}.", "Give a finite number.") from None
-
-
-def _command(
-    subjects: Sequence[Subject],
-    asked: Mapping[str, Any],
-    ends: tuple[str, str],
-    settings: Mapping[str, list[str]],
-    start: Mapping[str, Number],
-) -> list[str]:
-    """The command line's words for this fit."""
-    words = list(map(_word, subjects))
-    for name, value in asked.items():
-        if value is not None:
-            words += [f"--{name}", _word(value)]
-    if ends != ("-inf", "inf"):
-        words += ["--range", *ends]
-    for name, (value, *_) in settings.items():
-        words += ["--set", f"{name}={value}"]
-    for name, guess in start.items():
-        words += ["--start", f"{name}={guess}"]
-    return words
-
-
-def _word(value: Any) -> str:
-    if isinstance(value, tuple | list):
-        return "/".join(map(_word, value))
-    if isinstance(value, Function):
-        return value.definition.label
-    return getattr(value, "__name__", None) or str(value)
+    was_searched = form is None and degree is None and segments is None
+    record = _Judge(function, target, ends, budget).record(
+        found, command_words(arguments), tolerance, was_searched
+    )
+    return record.told(request.notes, sources, view and fit_figure(found, target, span, view))
 
 
 @dataclass
@@ -392,9 +261,6 @@ class _Judge:
             return rounded.max_abs_error
         # No relative error can be small where the result is subnormal, so there the ULPs count.
         return min(rounded.max_rel_error, (rounded.max_ulp or 0) * 2.0 ** (1 - dtype.digits))
-
-
-_RETRY = f"Try another degree, form or range, or a guess with {option('start')}."
 
 
 def _read_back(tree: Node) -> tuple[str, Function]:

@@ -71,19 +71,13 @@ def function_name(stem: str) -> str:
 
 
 def _c(name: str, code: Code, comment: list[str], is_header: bool) -> str:
-    narrowing = _C_NARROWING.get(code.dtype or "")
-    body = [*([] if code.keeps_nan else ["if (x != x) return x;"]), *code.c]
-    if narrowing:
-        body = [line.replace("narrow(", f"{name}_round(") for line in ("x = narrow(x);", *body)]
-    if not code.dtype:  # the steps are in double
-        body = ["const double u = x;", *(re.sub(r"\bx\b", "u", line) for line in body)]
     kind = "double" if code.dtype == "float64" else "float"
     head = f"{'static inline ' if is_header else ''}{kind} {name}({kind} x) {{"
     blocks = [
         "#include <math.h>" if code.calls else "",
         "/* The errors above are those without fused multiply-add, so it is turned off. */\n" + _NO_FUSING,
-        narrowing.format(name=f"{name}_round") if narrowing else "",
-        "\n".join([head, *_NO_FUSING_IN_CLANG, *(f"    {line}" for line in body), "}"]),
+        _C_NARROWING.get(code.dtype or "", "").format(name=f"{name}_round"),
+        "\n".join([head, *_NO_FUSING_IN_CLANG, *(f"    {line}" for line in _c_body(name, code)), "}"]),
         _FUSING_AS_BEFORE,
     ]
     if is_header:
@@ -93,6 +87,16 @@ def _c(name: str, code: Code, comment: list[str], is_header: bool) -> str:
     safe = [re.sub(r"(?<=\*)(?=/)|(?<=/)(?=\*)|(?<=\?)(?=\?)", " ", line) for line in comment]
     opening = "\n".join(["/*", *(f" * {line}".rstrip() for line in safe), " */"])
     return "\n\n".join(filter(None, [opening, *blocks])) + "\n"
+
+
+def _c_body(name: str, code: Code) -> list[str]:
+    body = code.c if code.keeps_nan else ["if (x != x) return x;", *code.c]
+    if code.dtype in _C_NARROWING:
+        return [line.replace("narrow(", f"{name}_round(") for line in ("x = narrow(x);", *body)]
+    if not code.dtype:
+        widening = "const double u = x; /* The errors above leave out the rounding of the result to float. */"
+        return [widening, *(re.sub(r"\bx\b", "u", line) for line in body)]
+    return body
 
 
 def _python(name: str, code: Code, comment: list[str]) -> str:

@@ -169,7 +169,19 @@ def test_a_fit_that_does_not_converge_says_so(monkeypatch):
 
 
 def test_results_do_not_vary(run):
-    arguments = ("fit", "mish", "--form", "x*sigmoid(a*x + b)", "--dtype", "bfloat16", "--range", -3, 3, "--format", "json")
+    arguments = (
+        "fit",
+        "mish",
+        "--form",
+        "x*sigmoid(a*x + b)",
+        "--dtype",
+        "bfloat16",
+        "--range",
+        -3,
+        3,
+        "--format",
+        "json",
+    )
     assert run(*arguments).out == run(*arguments).out
 
 

@@ -123,7 +123,7 @@ class Fitter:
         target.check_zeros(ratio_form(ZERO, [target.shared_powers(self.window)]), self.window)
         first, *inner, last = Pieces(target, self.asymptotes, degree).breakpoints(count)
         points = sorted({first, *(target.short(x, 9) for x in inner), last})
-        trees, solutions, constants = [], [], {}
+        trees, solutions, constants = [], [], dict[str, float]()
         for place, ends in enumerate(pairwise(points)):
             form = ratio_form(ZERO, range(target.shared_powers(ends), degree + 1))
             inside = np.clip(target.grid(ends, 200), *np.nextafter(ends, ends[::-1]))  # it may jump at an end

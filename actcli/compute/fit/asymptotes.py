@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from actcli.compute.fit.forms import above, below, plain_values
-from actcli.compute.fit.target import Ends, Target
+from actcli.compute.fit.target import Ends, Target, spread
 from actcli.errors import Error
 from actcli.formula.floats.formats import FLOAT32
 from actcli.formula.floats.stepwise import Stepwise
@@ -47,8 +47,7 @@ class Asymptotes:
 
     def _tails(self, lines: dict[int, Node]) -> list[Tail]:
         ends = max(self.span[0], -_FAR), min(self.span[1], _FAR)
-        x = np.sinh(np.linspace(*np.arcsinh(ends), 2001))
-        x = np.union1d(x, self.target.kinks(ends))
+        x = np.union1d(spread(ends, 2001), self.target.kinks(ends))
         beyond = {
             side: np.maximum.accumulate(self._errors(line, x)[::-side])[::-side]
             for side, line in lines.items()

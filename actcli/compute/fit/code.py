@@ -40,7 +40,7 @@ def as_it_runs(tree: Node, dtype: Format | None) -> Node:
             return (args[0] + size) / 2 + node("log1p", node("exp", -size))
         return define(args[0]) if define else rebuild(old, *args)
 
-    return with_constants_in(interpret((tree,), step)[0], dtype or FLOAT64)
+    return with_constants_in(interpret((tree,), step)[0], dtype)
 
 
 def code_of(tree: Node, dtype: Format | None) -> Code:

@@ -3,16 +3,16 @@
 import numpy as np
 
 from actcli.compute.fit.approximation import Approximation
+from actcli.compute.fit.code import as_it_runs
 from actcli.compute.fit.target import Ends, Target
 from actcli.figure import Figure, Panel, Series, View
 from actcli.formula.floats.evaluate import evaluate
 from actcli.formula.floats.stepwise import Stepwise
-from actcli.formula.tree import Node
 
 _WIDEST = 50  # a slow tail's clamp is so far out that all else would be hidden
 
 
-def fit_figure(found: Approximation, kernel: Node, target: Target, span: Ends, view: View) -> Figure:
+def fit_figure(found: Approximation, target: Target, span: Ends, view: View) -> Figure:
     lo, hi = found.ends
     margin = (hi - lo) / 5
     lo, hi = (
@@ -28,9 +28,10 @@ def fit_figure(found: Approximation, kernel: Node, target: Target, span: Ends, v
     series = [Series("the formula", x, measured(x, evaluate((found.tree - target.tree,), x)[0]))]
     if target.dtype:
         x = np.unique(target.dtype.round(x))
-        errors = measured(x, Stepwise((kernel,), target.dtype)(x)[0] - target(x))
+        kernel = Stepwise((as_it_runs(found.guarded, target.dtype),), target.dtype)
+        errors = measured(x, kernel(x)[0] - target(x))
         series.insert(0, Series(f"run in {target.dtype.name}", x, errors, "dots", style=1))
-    label = f"{'relative' if target.is_relative else 'absolute'} error"
+    label = "relative error" if target.is_relative else "error"
     return Figure(
         [Panel(series, f"{target.label}: {found.shape}", y_label=label, x_limits=(lo, hi))], 1, view
     )

@@ -11,7 +11,7 @@ from actcli.compute.fit.forms import Form, has_parameter, plain_values
 from actcli.compute.landmarks import landmarks
 from actcli.errors import Error
 from actcli.formula.floats.evaluate import evaluate
-from actcli.formula.floats.formats import FLOAT64, Format
+from actcli.formula.floats.formats import Format
 from actcli.formula.floats.stepwise import Stepwise
 from actcli.formula.tree import ZERO, Node, X, const, interpret, node, nodes, parameter, rebuild, substitute
 from actcli.wording import option
@@ -34,7 +34,14 @@ def chebyshev(ends: Ends, count: int) -> np.ndarray:
     return ends[0] * (1 - share) + ends[1] * share
 
 
+def spread(ends: Ends, count: int) -> np.ndarray:
+    """Points that are evenly spaced near 0, and in proportion far from it."""
+    return np.sinh(np.linspace(math.asinh(ends[0]), math.asinh(ends[1]), count))
+
+
 class Target:
+    """Called on an array, it gives the function's values."""
+
     def __init__(self, label: str, tree: Node, is_relative: bool, dtype: Format | None) -> None:
         self.label, self.tree, self.is_relative, self.dtype = label, tree, is_relative, dtype
 
@@ -43,7 +50,7 @@ class Target:
 
     def grid(self, ends: Ends, count: int = 600) -> np.ndarray:
         """Sorted inputs: Chebyshev points, more near 0 where activations bend, and the kinks."""
-        central = np.sinh(np.linspace(*np.arcsinh(ends), count // 2)[1:-1])
+        central = spread(ends, count // 2)[1:-1]
         near_zero = np.array([-1e-6, 0, 1e-6]) * min(1, ends[1] - ends[0])
         extra = np.concatenate([central, near_zero, self.kinks(ends)])
         return np.union1d(chebyshev(ends, count), extra[(ends[0] < extra) & (extra < ends[1])])
@@ -51,7 +58,7 @@ class Target:
     def kinks(self, ends: Ends) -> np.ndarray:
         if all(part.op != "select" for part in nodes(self.tree)):
             return np.empty(0)
-        return landmarks(self.tree, np.sinh(np.linspace(*np.arcsinh(ends), 500)))[0].round(14) + 0.0
+        return landmarks(self.tree, spread(ends, 500))[0].round(14) + 0.0
 
     def weights(self, y: np.ndarray) -> np.ndarray:
         """What an error is multiplied by where the function's value is y."""
@@ -121,9 +128,6 @@ class Target:
         return float(self.dtype.round(np.clip(short, -self.dtype.largest, self.dtype.largest)))
 
     def number(self, value: float) -> Node:
-        """A fitted constant: a value of the format, or without one the shortest decimal of its float."""
-        if not self.dtype:
-            return const(Fraction(repr(float(value))))
         return _in_format(value, self.dtype)
 
     def rounded(self, tree: Node) -> Node:
@@ -135,14 +139,17 @@ class Target:
         return self.rounded(substitute(form.tree, values))
 
 
-def _in_format(value: float, dtype: Format) -> Node:
+def _in_format(value: float, dtype: Format | None) -> Node:
+    """A value of the format, or without one the shortest decimal of the float."""
+    if not dtype:
+        return const(Fraction(repr(float(value))))
     rounded = float(dtype.round(np.array(value)))
     if not math.isfinite(rounded):
         raise Error(f"the constant {value:.6g} is too large for {dtype.name}.", "Choose a wider format.")
     return const(Fraction(rounded))
 
 
-def with_constants_in(tree: Node, dtype: Format = FLOAT64) -> Node:
+def with_constants_in(tree: Node, dtype: Format | None) -> Node:
     """The tree with each part that is a fixed number, such as sqrt(2/pi), rounded once to the format."""
 
     def rounded(part: Node) -> Node:
