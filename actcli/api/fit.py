@@ -11,7 +11,13 @@ from actcli import caps
 from actcli.api.check import check_monotonic
 from actcli.api.compare import Comparison, Shortfall, compare
 from actcli.api.fit_request import (
-    check_choice, command_words, one_function, own_settings, read_degree, read_form, read_segments,
+    check_choice,
+    command_words,
+    one_function,
+    own_settings,
+    read_degree,
+    read_form,
+    read_segments,
 )  # fmt: skip
 from actcli.api.function import Function
 from actcli.api.options import BUDGET, Number, bounded, one_of

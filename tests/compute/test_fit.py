@@ -106,6 +106,11 @@ def test_with_no_range_it_holds_on_the_whole_line(function, shape):
     assert abs(sampled(found, x) - EXACT[function](x)).max() <= found.max_abs_error * 1.000001 < 1e-3
 
 
+@pytest.mark.parametrize("degree", ["3/2", "5/4", "5/6", "7/6"])
+def test_a_ratio_never_passes_the_asymptote(degree):
+    assert actcli.fit("tanh", degree=degree).verdict == "non-decreasing"
+
+
 def test_a_form_is_clamped_only_if_it_must_be():
     assert "if" not in actcli.fit("tanh", form="x/sqrt(a + b*x**2)").formula
     assert actcli.fit("tanh", form="a*x + b*x**3").formula.startswith("-1 if x < -1.9")

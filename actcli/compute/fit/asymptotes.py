@@ -119,7 +119,7 @@ class Asymptotes:
         """
         dtype = self.target.dtype
         if not dtype or dtype.digits > FLOAT32.digits:
-            inner = self.ends(error)
+            inner = self.ends(1.002 * error)  # the grid may have missed the very top of a peak
             return max(ends[0], inner[0]), min(ends[1], inner[1])
         inner, trimmed = self.ends(2 * self.target.rounded_error(core, ends)), list(ends)
         for tail in self.tails:
