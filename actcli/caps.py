@@ -1,6 +1,6 @@
 """Sizes past which input is refused. docs/files.md lists them. Those of one language are in its reader."""
 
-FORMULA_LENGTH = 10_000
+FORMULA_LENGTH = 100_000
 FORMULA_DEPTH = 200
 SOURCE_LENGTH = 1_000_000  # characters of pasted code or of a source file
 FORMULA_STEPS = 100_000  # with temporaries and calls written out

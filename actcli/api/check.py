@@ -125,7 +125,7 @@ class Check(Result):
 def check_monotonic(*subjects: Subject, solve: None = None, **options: Any) -> Check | Results[Check]: ...
 @overload
 def check_monotonic(*subjects: Subject, solve: str, **options: Any) -> Solution | Results[Solution]: ...
-@question
+@question  # type: ignore[misc]  # the overloads leave the keywords to this signature
 def check_monotonic(
     *subjects: Subject,
     solve: str | None = None,

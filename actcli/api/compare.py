@@ -17,7 +17,7 @@ from actcli.api.view import optional_view
 from actcli.compute.compare import comparison
 from actcli.compute.compare.comparison import Basis, Finding
 from actcli.compute.compare.reference import Reference
-from actcli.compute.compare.worst import Peak
+from actcli.compute.compare.worst import Peak, Worst
 from actcli.compute.values import Evaluator
 from actcli.data import Kernel, Trace
 from actcli.errors import Error, excerpt
@@ -260,13 +260,18 @@ def _check(request: Request, measured: list[Trace], is_drawn: bool) -> None:
         raise Error(
             f"{option('against')} must name one function here.", "Give its parameters one value each."
         )
+    if request.kernels:
+        _check_kernels(request)
+
+
+def _check_kernels(request: Request) -> None:
     is_compiled = any(kernel.thread_safe for kernel in request.kernels)
     if is_compiled and not isinstance(request.references[0], Function):
         raise Error(
             "compiled code is called on blocks of any length, and the reference takes a whole vector.",
             "Save the kernel's x and y, and give that file.",
         )
-    if request.kernels and request.precision.dtype and request.precision.dtype.digits > 24:
+    if request.precision.dtype and request.precision.dtype.digits > 24:
         raise Error(
             "a kernel is called on float32 arrays, which cannot hold float64.",
             'Call it yourself, and compare its inputs and outputs as {"x": x, "y": y}.',
@@ -286,44 +291,49 @@ def _measure(subject: AnyFunction | Kernel, reference: Reference, request: Reque
 
 
 def _public(subject: Compared, finding: Finding, reference: Reference) -> Comparison:
-    doubts = list(_doubts(subject, reference))
-    notes = [*doubts, *_notes(finding, reference.dtype is not None), *_hint(subject, finding, reference)]
-    worst, has_ulps = finding.worst, reference.dtype is not None
-    count, first = worst.mismatches
-    if not count and worst.absolute.size < 0 and not finding.unproved and not finding.gaps:
+    worst, dtype = finding.worst, reference.dtype
+    nonfinite, _ = worst.mismatches
+    has_errors = nonfinite or worst.absolute.size >= 0
+    if not (has_errors or finding.unproved or finding.gaps):
         raise Error(
             f"{excerpt(finding.label)} and the reference have no input where either is defined.",
             "Check the range.",
         )
-    absolute, relative, ulps = (
-        Peak(math.inf, first) if count else Peak(max(p.size, 0.0), p.x) for p in worst.peaks
-    )
-    has_rest = bool(count) and worst.absolute.size >= 0
+    doubts = list(_doubts(subject, reference))
+    notes = [*doubts, *_notes(finding, dtype is not None), *_hint(subject, finding, reference)]
     record = Comparison(
         function=finding.label,
         against=reference.function.label,
-        max_abs_error=absolute.size,
-        at=absolute.x,
-        max_rel_error=relative.size,
         rms_error=finding.rms,
-        max_ulp=ulps.size if has_ulps else None,
         from_=finding.ends[0],
         to=finding.ends[1],
         basis="model" if doubts else finding.basis,
-        rel_at=relative.x,
-        ulp_at=ulps.x if has_ulps else None,
         unproved=finding.unproved,
-        nonfinite=count,
+        nonfinite=nonfinite,
         gaps=finding.gaps,
-        finite_max_abs_error=worst.absolute.size if has_rest else None,
-        finite_at=worst.absolute.x if has_rest else None,
-        finite_max_ulp=worst.ulps.size if has_rest and has_ulps else None,
-        finite_ulp_at=worst.ulps.x if has_rest and has_ulps else None,
         ran=subject.description if isinstance(subject, Kernel) else None,
         notes=tuple(Text(f"{finding.label}: {note}") for note in notes),
+        **_maxima(worst, has_ulps=dtype is not None),
     )
-    dtype = reference.dtype.name if reference.dtype else None
-    return replace(record, report=comparison_report(record.to_dict(), reference.order, dtype))
+    return replace(
+        record, report=comparison_report(record.to_dict(), reference.order, dtype.name if dtype else None)
+    )
+
+
+def _maxima(worst: Worst, has_ulps: bool) -> dict[str, Any]:
+    """A nonfinite input makes them all infinite. The worst among the others then has fields of its own."""
+    count, first = worst.mismatches
+    absolute, relative, ulps = (
+        Peak(math.inf, first) if count else Peak(max(peak.size, 0.0), peak.x) for peak in worst.peaks
+    )
+    maxima: dict[str, Any] = {"max_abs_error": absolute.size, "at": absolute.x}
+    maxima |= {"max_rel_error": relative.size, "rel_at": relative.x}
+    maxima |= {"max_ulp": ulps.size, "ulp_at": ulps.x} if has_ulps else {"max_ulp": None, "ulp_at": None}
+    if count and worst.absolute.size >= 0:
+        maxima |= {"finite_max_abs_error": worst.absolute.size, "finite_at": worst.absolute.x}
+        if has_ulps:
+            maxima |= {"finite_max_ulp": worst.ulps.size, "finite_ulp_at": worst.ulps.x}
+    return maxima
 
 
 def _doubts(subject: Compared, reference: Reference) -> Iterator[str]:

@@ -5,11 +5,11 @@ from functools import partial
 from typing import Any
 
 from actcli.api.gating import gated, with_factors
-from actcli.api.options import AnyOptions, Number, is_given
+from actcli.api.options import AnyOptions, FileOptions, Number, RangeOptions, is_given, only_for
 from actcli.api.question import question
 from actcli.api.request import Request, read_request, shared_options
 from actcli.api.results import Columns
-from actcli.api.running import Running, why_only_a_model, why_slopes_are_unseen
+from actcli.api.running import Running, why_only_a_model
 from actcli.api.subjects import Subject, sort_subjects
 from actcli.compute.grids import AllValues
 from actcli.compute.kernel_values import EvaluatorWithKernels
@@ -17,8 +17,14 @@ from actcli.compute.listing import listing
 from actcli.compute.values import Evaluator
 from actcli.data import Trace
 from actcli.errors import Error
+from actcli.frontends.functions import VectorFunction
 from actcli.render.text import counted
 from actcli.wording import option
+
+
+class _JacobianOptions(RangeOptions, FileOptions, total=False):
+    x: Any
+    points: int | None
 
 
 @question
@@ -34,6 +40,7 @@ def evaluate(
     exact: bool = False,
     run: bool = False,
     call: str | None = None,
+    jacobian: bool = False,
     times: str | None = None,
     all_values: bool = False,
     trace: str | Sequence[str] = (),
@@ -58,6 +65,7 @@ def evaluate(
         exact: round the true result once, to `dtype` or to float64.
         run: compile or import the code that is named, and call it.
         call: with `run`, a statement of C that fills y from x, each of length n.
+        jacobian: give the whole Jacobian of vector functions, with a row for each output and input.
         times: a pattern for the traces that multiply the outputs, as in a gated unit.
         all_values: take every finite value of `dtype` as the inputs.
         trace: use only the traces that match these patterns.
@@ -66,6 +74,11 @@ def evaluate(
         bits: read hexadecimal cells and unsigned integers as bit patterns of this format.
     """
     given = shared_options(locals())
+    if jacobian:
+        only_for(
+            "jacobian", {**given, "run": run, "times": times, "all_values": all_values}, _JacobianOptions
+        )
+        return _jacobians(read_request(subjects, given), has_arrays=bool(sort_subjects(subjects).data))
     request = read_request(subjects, with_factors(given, times), running=Running(run, call))
     request, traces = gated(request, traces_to_evaluate(request, given, all_values), given, times)
     evaluator = _evaluator(request)
@@ -79,6 +92,21 @@ def evaluate(
     found = found.told([*request.notes, *_doubts(request)], request.document.paths)
     if sort_subjects(subjects).data or (run and any(map(callable, subjects))):
         found.to_dict()  # now, since the caller may change an array or a layer later
+    return found
+
+
+def _jacobians(request: Request, has_arrays: bool) -> Columns:
+    from actcli.compute.jacobian import jacobian_table
+
+    vectors = [function for function in request.functions if isinstance(function, VectorFunction)]
+    if not vectors or len(vectors) < len(request.functions):
+        raise Error(
+            f"{option('jacobian', True)} is for functions of a whole vector, such as softmax.",
+            f"For the slope of any other, use {option('derivative', 1)}.",
+        )
+    found = Columns(jacobian_table(vectors, request.inputs())).told(request.notes, request.document.paths)
+    if has_arrays:
+        found.to_dict()  # now, since the caller may change an array later
     return found
 
 
@@ -99,25 +127,17 @@ def _doubts(request: Request) -> Iterator[str]:
     for function in request.functions:
         if doubt := why_only_a_model(function.origin, request.precision.dtype):
             yield f"{function.label}: {doubt}"
-        if request.document.derivative and (doubt := why_slopes_are_unseen(function.origin)):
-            yield f"{function.label}: {doubt}"
 
 
 def traces_to_evaluate(request: Request, options: AnyOptions, all_values: bool) -> Sequence[Trace]:
+    """The inputs that the options ask for, or else the data's own."""
     request.need_something()
     chosen = [name for name in ("x", "range", "points") if is_given(options.get(name))]
+    replacing = "all_values" if all_values else next(iter(chosen), None)
     if not request.functions and not request.kernels:
-        if chosen or all_values:
-            raise Error(
-                f"{option([*chosen, 'all_values'][0])} gives inputs to functions.",
-                "Name one, or remove the option.",
-            )
-        request.ignore(options, ("inner_dtype", "exact"), "there is no function to evaluate")
-        if options.get("derivative"):
-            request.notes.append(f"{option('derivative')} has no effect: data alone has no derivative.")
-    if request.document.traces and (chosen or all_values):
-        replacing = option("all_values" if all_values else chosen[0])
-        request.notes.append(f"The data's own inputs were left out: {replacing} takes their place.")
+        _check_data_alone(request, options, replacing)
+    if request.document.traces and replacing:
+        request.notes.append(f"The data's own inputs were left out: {option(replacing)} takes their place.")
     if not all_values:
         return request.inputs()
     if not request.precision.dtype or {"x", "points"} & set(chosen):
@@ -126,6 +146,14 @@ def traces_to_evaluate(request: Request, options: AnyOptions, all_values: bool) 
             f"Use it with {option('dtype')}, and without {option('x')} or {option('points')}.",
         )
     return [Trace("trace 1", AllValues(request.precision.dtype, request.document.span))]
+
+
+def _check_data_alone(request: Request, options: AnyOptions, gives_inputs: str | None) -> None:
+    if gives_inputs:
+        raise Error(f"{option(gives_inputs)} gives inputs to functions.", "Name one, or remove the option.")
+    request.ignore(options, ("inner_dtype", "exact"), "there is no function to evaluate")
+    if options.get("derivative"):
+        request.notes.append(f"{option('derivative')} has no effect: data alone has no derivative.")
 
 
 def missing_values(evaluator: Evaluator) -> list[str]:

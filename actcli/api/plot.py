@@ -101,7 +101,9 @@ def sketch(
     """All of `plot` but the drawing, which a page or a terminal does in its own way."""
     given = known(options, GridAndViewOptions)
     gallery = [row.name for row in ROWS if not row.vector and all(row.defaults.values())]
-    request = read_request(subjects, given, default=gallery if grid else (), needs_y=True)
+    request = read_request(
+        subjects, given, default=gallery if grid else (), needs_y=True, draws_constants=True
+    )
     request.need_something()
     document = request.document
     if (document.points or 0) > caps.PLOT_POINTS:

@@ -4,8 +4,9 @@ import sys
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
-from actcli.api.options import SATURATION, ViewOptions, bounded, known
+from actcli.api.options import SATURATION, bounded
 from actcli.api.question import question
+from actcli.api.request import shared_options
 from actcli.api.results import Columns
 from actcli.api.summarise import checked_axis, checked_per, summary_columns
 from actcli.api.view import optional_view
@@ -111,8 +112,7 @@ class Recording:
         if not self._layers:
             mend = "Call the model inside `with actcli.record(model):`, and check that it has activations."
             raise Error("no activation was recorded.", " ".join([*notes, mend]))
-        given = {"title": title, "xlabel": xlabel, "ylabel": ylabel, "size": size, "dpi": dpi}
-        view = optional_view(figure, known(given, ViewOptions), Document(), notes)
+        view = optional_view(figure, shared_options(locals()), Document(), notes)
         report = tables.report(list(self._summaries(per)), per)
         return summary_columns(report, per, self._saturation, view, notes)
 

@@ -9,7 +9,7 @@ from actcli import caps
 from actcli.api.options import AnyOptions, as_text, ignored, one_of, pair, whole
 from actcli.api.precision import read_format, read_precision
 from actcli.api.running import Running, make_kernels, refuse_library
-from actcli.api.subjects import Subject, Subjects, as_function, sort_subjects
+from actcli.api.subjects import Subject, Subjects, as_function, refuse_loose_numbers, sort_subjects
 from actcli.compute.grids import grid_trace
 from actcli.compute.values import Precision
 from actcli.data import Document, Kernel, Reading, Span, Trace
@@ -89,6 +89,7 @@ def read_request(
     running: Running = Running(),  # noqa: B008
     unbound: Sequence[str] = (),
     shared: Collection[str] = (),
+    draws_constants: bool = False,
 ) -> Request:
     """Read the files, bind the functions and start the kernels that a question is about.
 
@@ -101,60 +102,101 @@ def read_request(
         running: what may be executed.
         unbound: parameters that need no value.
         shared: settings that no function need use.
+        draws_constants: a bare number beside a curve is a level line, and no input that lost its option.
     """
     span, points = _read_grid(options)
     order = whole("derivative", options.get("derivative") or 0, 0, 2)
-    dtype = options.get("dtype") or ("float32" if running.run else None)
-    precision = read_precision(dtype, options.get("inner_dtype"), options.get("exact", False))
+    precision = _read_precision(options, running)
     found, sweep = sort_subjects(subjects), read_sweep(options)
     document = read_document(found, options, needs_y and not found.functions)
-    given_x = None if options.get("x") is None else _read_x(options["x"])
+    given_x = _read_x(options.get("x"))
+    inputs = [given_x] if given_x else document.traces
+    if not inputs:
+        refuse_loose_numbers(found.functions, are_constants=draws_constants or span is not None)
     code = make_kernels(found.functions, running, precision.dtype, sweep)
     refuse_library(against)
 
-    names = [as_function(subject) for subject in code.unrun]
-    overrides = sweep | {name: ["1"] for name in unbound}
-    if not found.functions:
-        names = list(document.activations or (() if document.traces else default))
-        _check_activations(document, overrides, against is not None)
     # A setting that a kernel took need not be used by a formula as well.
-    required = {name: values for name, values in sweep.items() if name not in (*code.parameters, *shared)}
-    is_unread = not all(isinstance(name, AnyFunction) for name in names)
-    functions, references = bind(
-        [names, [] if against is None else [as_function(against)]],
-        required,
-        {**document.settings, **sweep},
-        unbound if is_unread else (),
-    )
-    if not found.functions and document.activations and len(document.blocks) > 1:
-        from actcli.inputs.settings import functions_by_block
-
-        functions = functions_by_block(document, overrides)
+    settings = _Settings(sweep, {*code.parameters, *shared}, unbound)
+    if found.functions:
+        functions, references = settings.bind(code.unrun, against, document)
+    else:
+        functions, references = _bind_those_of_files(settings, default, against, document)
     bound = [*functions, *references]
-    _check_shapes(bound, [given_x] if given_x else document.traces)
+    _check_shapes(bound, inputs)
 
     asks_for_grid = bool((functions or code.kernels) and (span or points))
     return Request(
         functions=functions,
         kernels=code.kernels,
         references=references,
-        document=document._replace(
-            span=span or document.span,
-            points=points or document.points,
-            derivative=order or document.derivative,
-            paths=[*document.paths, *code.sources, *(path for read in bound for path in read.sources)],
-        ),
+        document=_overlaid(document, span, points, order, [*code.sources, *_sources(bound)]),
         given_x=given_x,
         given_span=span,
-        on_grid=given_x is None and (asks_for_grid or not document.traces),
+        on_grid=not inputs or (given_x is None and asks_for_grid),
         precision=precision,
-        notes=[
-            *found.notes,
-            *document.notes,
-            *(note for read in bound for note in read.notes),
-            *_notes_on_running(running, code.kernels),
-        ],
+        notes=[*found.notes, *document.notes, *_notes(bound), *_notes_on_running(running, code.kernels)],
     )
+
+
+class _Settings(NamedTuple):
+    """The caller's values of parameters, which override those of a file."""
+
+    sweep: dict[str, list[str]]
+    optional: Collection[str]  # those of `sweep` that no function need use
+    unbound: Sequence[str]
+
+    def bind(
+        self, subjects: Sequence[Subject], against: Subject, document: Document
+    ) -> list[list[AnyFunction]]:
+        """The functions, and the references."""
+        arguments = [as_function(subject) for subject in subjects]
+        are_bound = all(isinstance(argument, AnyFunction) for argument in arguments)
+        return bind(
+            [arguments, [] if against is None else [as_function(against)]],
+            {name: values for name, values in self.sweep.items() if name not in self.optional},
+            {**document.settings, **self.sweep},
+            () if are_bound else self.unbound,
+        )
+
+
+def _bind_those_of_files(
+    settings: _Settings, default: Sequence[str], against: Subject, document: Document
+) -> list[list[AnyFunction]]:
+    if not document.activations:
+        return settings.bind(() if document.traces else default, against, document)
+    overrides = settings.sweep | {name: ["1"] for name in settings.unbound}
+    _check_activations(document, overrides, is_shared=against is not None or bool(document.layers))
+    functions, references = settings.bind(document.activations, against, document)
+    if len(document.blocks) > 1:
+        from actcli.inputs.settings import functions_by_block
+
+        functions = functions_by_block(document, overrides)
+    return [functions, references]
+
+
+def _overlaid(
+    document: Document, span: Span | None, points: int | None, order: int, sources: list[str]
+) -> Document:
+    return document._replace(
+        span=span or document.span,
+        points=points or document.points,
+        derivative=order or document.derivative,
+        paths=[*document.paths, *sources],
+    )
+
+
+def _sources(functions: Sequence[AnyFunction]) -> list[str]:
+    return [path for function in functions for path in function.sources]
+
+
+def _notes(functions: Sequence[AnyFunction]) -> list[str]:
+    return [note for function in functions for note in function.notes]
+
+
+def _read_precision(options: AnyOptions, running: Running) -> Precision:
+    dtype = options.get("dtype") or ("float32" if running.run else None)
+    return read_precision(dtype, options.get("inner_dtype"), options.get("exact", False))
 
 
 def shared_options(arguments: Mapping[str, Any]) -> AnyOptions:
@@ -216,7 +258,9 @@ def listed(values: Any) -> list[str]:
     return list(map(as_text, values if is_several else [values]))
 
 
-def _read_x(x: object) -> Trace:
+def _read_x(x: object) -> Trace | None:
+    if x is None:
+        return None
     array = as_array(x).astype(np.float64)
     if not array.size:
         raise Error(f"{option('x')} is empty.", "Give at least one number.")
@@ -224,11 +268,8 @@ def _read_x(x: object) -> Trace:
     return Trace("trace 1", rows, stored_shape=array.shape)
 
 
-def _check_activations(document: Document, sweep: dict[str, list[str]], has_reference: bool) -> None:
+def _check_activations(document: Document, sweep: dict[str, list[str]], is_shared: bool) -> None:
     """So that a fault in a file's own functions is reported with the file. Others may share its settings."""
-    if not document.activations:
-        return
-    is_shared = has_reference or bool(document.layers)
     try:
         bind([document.activations], {} if is_shared else document.settings, {**document.settings, **sweep})
     except Error as error:

@@ -55,7 +55,7 @@ def make_lookup(
         entry_codes,
         inputs.real(entry_codes),
         entries,
-        max_error=float(errors.max()),
+        max_error=round(float(errors.max()), 9),  # a value of 12 digits is known no better
         at=int(q[errors.argmax()]),
         saturated=int(np.count_nonzero((nearest < codes.min) | (nearest > codes.max))),
         verdict=_verdict(np.diff(looked_up)),

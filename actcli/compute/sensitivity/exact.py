@@ -4,88 +4,119 @@ The precision covers the cube of the smallest quantity in the sample. What is 0 
 """
 
 import math
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from flint import arb, arb_mat
 
 from actcli.compute.sensitivity.magnitudes import Signed, evaluate_signed
+from actcli.data import Layer
 from actcli.errors import Error
 from actcli.formula.derivative import derivatives
 from actcli.formula.rigorous.balls import balls_at, working_precision
+from actcli.formula.tree import Node
 from actcli.frontends.functions import VectorFunction
-
-if TYPE_CHECKING:
-    from actcli.compute.sensitivity.network import Network, Units
 
 _LEAST_BITS, _MOST_BITS = 512, 1 << 17
 _ZERO = arb(0)
 
 
 class ExactNetwork:
-    def __init__(self, network: "Network") -> None:
-        self.network, layers = network, network.layers
-        self.weights = [arb_mat(layer.weight.tolist()) for layer in layers]
-        self.biases = [[0] * len(each.weight) if each.bias is None else each.bias.tolist() for each in layers]
-        arrays = [each for layer in layers for each in (layer.weight, layer.bias) if each is not None]
-        self.weights_range = sum(_log_range(np.log(abs(each.reshape(1, -1)))) for each in arrays)
+    """A network whose passes are redone exactly.
 
-    def mend(self, found: "Sequence[Units]", x: np.ndarray, nets: Sequence[Signed], rows: np.ndarray) -> None:
-        """Overwrite these rows."""
-        nats = self.weights_range + _log_range(np.log(abs(x[rows])))
-        layers = [  # f″ shows how near f is to a line
-            evaluate_signed(derivatives(tree, 2), Signed(*(each[rows] for each in net)))
-            for tree, net in zip(self.network.trees, nets)
-        ]
-        for orders in layers:
-            nats = nats + _log_range(np.hstack([each.log for each in orders]))
-        if (vector := self.network.vector) and not vector.kind.is_sparse:
-            logits = layers[-1][0].value
-            nats = nats + np.ptp(logits, axis=1) / vector.temperature
-        for row, bits in zip(rows, _LEAST_BITS + 3 * np.nan_to_num(nats) / math.log(2)):
+    Args:
+        layers: the weights and biases.
+        trees: each layer's elementwise function.
+        vector: the last layer's function, if it takes a whole vector.
+        undefined: makes the error for a layer whose function has no value.
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[Layer],
+        trees: Sequence[Node],
+        vector: VectorFunction | None,
+        undefined: Callable[[int], Error],
+    ) -> None:
+        self.trees, self.vector, self.undefined = trees, vector, undefined
+        self.weights = [arb_mat(layer.weight.tolist()) for layer in layers]
+        self.biases = [[0] * len(weight) if bias is None else bias.tolist() for weight, bias, _ in layers]
+        arrays = [array for layer in layers for array in (layer.weight, layer.bias) if array is not None]
+        self.weights_range = sum(_log_range(np.log(abs(array.reshape(1, -1)))) for array in arrays)
+
+    def mend(
+        self, found: Sequence[Sequence[np.ndarray]], x: np.ndarray, nets: Sequence[Signed], rows: np.ndarray
+    ) -> None:
+        """Overwrite these rows of each layer's `Units`."""
+        for row, bits in zip(rows, self._bits_needed(x, nets, rows)):
             with working_precision(int(min(bits, _MOST_BITS))):
-                for units, exact in zip(found, self._passes(x[row], bits <= _MOST_BITS)):
+                is_enough = bits <= _MOST_BITS
+                for units, exact in zip(found, self._backward(self._forward(x[row], is_enough), is_enough)):
                     for field, values in zip(units, exact):
                         field[row] = values
 
-    def _passes(self, x: np.ndarray, is_enough: bool) -> Sequence[Sequence[list[float]]]:
-        def zeroed(ball: arb) -> arb:
-            if not ball.contains(_ZERO):
-                return ball
-            if is_enough or ball.is_zero():
-                return _ZERO
-            raise Error(
-                f"a sum in the network cancels beyond {_MOST_BITS:,} bits, and may or may not be 0.",
-                "Scale the inputs or the weights down.",
-            )
+    def _bits_needed(self, x: np.ndarray, nets: Sequence[Signed], rows: np.ndarray) -> np.ndarray:
+        nats = self.weights_range + _log_range(np.log(abs(x[rows])))
+        layers = [  # f″ shows how near f is to a line
+            evaluate_signed(derivatives(tree, 2), Signed(*(field[rows] for field in net)))
+            for tree, net in zip(self.trees, nets)
+        ]
+        for orders in layers:
+            nats = nats + _log_range(np.hstack([order.log for order in orders]))
+        if self.vector and not self.vector.kind.is_sparse:
+            logits = layers[-1][0].value
+            nats = nats + np.ptp(logits, axis=1) / self.vector.temperature
+        return _LEAST_BITS + 3 * np.nan_to_num(nats) / math.log(2)
 
-        def settled(ball: arb) -> arb:
-            """The float that the ball holds, if it holds one, so that a seam is met exactly."""
-            nearest = arb(float(ball := zeroed(ball)))
-            return nearest if is_enough and ball.contains(nearest) else ball
+    def _forward(self, x: np.ndarray, is_enough: bool) -> list[tuple[list[arb], list[arb]]]:
+        """Each layer's outputs and slopes."""
+        layers, outputs = [], x.tolist()
+        for index, (weight, bias, tree) in enumerate(zip(self.weights, self.biases, self.trees)):
+            sums = (weight * arb_mat(len(outputs), 1, outputs)).entries()
+            net = [_settled(total + shift, is_enough) for total, shift in zip(sums, bias)]
+            orders = [balls_at(order, net) for order in derivatives(tree, 1)]
+            if not all(map(_is_finite, (*orders[0], *orders[1]))):
+                raise self.undefined(index)
+            outputs, slopes = ([_zeroed(ball, is_enough) for ball in balls] for balls in orders)
+            layers.append((outputs, slopes))
+        return layers
 
-        layers, before = [], x.tolist()
-        for index, (weight, bias, tree) in enumerate(zip(self.weights, self.biases, self.network.trees)):
-            sums = (weight * arb_mat(len(before), 1, before)).entries()
-            net = [settled(each + shift) for each, shift in zip(sums, bias)]
-            orders = [balls_at(each, net) for each in derivatives(tree, 1)]
-            before, slopes = ([zeroed(ball) for ball in each if _is_finite(ball)] for each in orders)
-            if len(before) + len(slopes) < 2 * len(net):
-                raise self.network.undefined(index)
-            layers.append((before, slopes))
-        reach = np.eye(len(before), dtype=int).astype(object) * arb(1)  # outputs by units
-        if self.network.vector:
-            outputs, reach = _vector_layer(self.network.vector, np.array(before))
-            layers[-1], reach = (list(outputs), [arb(1)] * len(slopes)), reach * slopes
+    def _backward(
+        self, layers: list[tuple[list[arb], list[arb]]], is_enough: bool
+    ) -> Sequence[Sequence[list[float]]]:
+        """The fields of each layer's `Units`."""
+        last, slopes = layers[-1]
+        reach = np.eye(len(last), dtype=int).astype(object) * arb(1)  # outputs by units
+        if self.vector:
+            probabilities, reach = _vector_layer(self.vector, np.array(last))
+            layers[-1], reach = (list(probabilities), [arb(1)] * len(slopes)), reach * slopes
         found = []
         for (outputs, slopes), weight in zip(reversed(layers), reversed(self.weights)):
-            reach = np.vectorize(zeroed, [object])(reach)
+            reach = np.vectorize(_zeroed, [object])(reach, is_enough)
             influence = (reach * reach).sum(axis=0)
             found.append((list(map(float, outputs)), _logs(outputs), _logs(slopes), _logs(influence)))
             if len(found) < len(layers):
                 reach = np.array((arb_mat((reach * slopes).tolist()) * weight).tolist())
         return found[::-1]
+
+
+def _zeroed(ball: arb, is_enough: bool) -> arb:
+    """Exactly 0 if the ball holds 0, provided that the precision `is_enough`."""
+    if not ball.contains(_ZERO):
+        return ball
+    if is_enough or ball.is_zero():
+        return _ZERO
+    raise Error(
+        f"a sum in the network cancels beyond {_MOST_BITS:,} bits, and may or may not be 0.",
+        "Scale the inputs or the weights down.",
+    )
+
+
+def _settled(ball: arb, is_enough: bool) -> arb:
+    """The float that the ball holds, if it holds one, so that a breakpoint is met exactly."""
+    ball = _zeroed(ball, is_enough)
+    nearest = arb(float(ball))
+    return nearest if is_enough and ball.contains(nearest) else ball
 
 
 def _is_finite(ball: arb | None) -> bool:
@@ -111,7 +142,7 @@ def _vector_layer(function: VectorFunction, logits: np.ndarray) -> tuple[np.ndar
         assert kind.kernel
         p = kind.kernel(kind, z[None, order], (np.array([0]), np.array([0]))).values[0][np.argsort(order)]
         p = p * arb(1)  # hardmax gives floats
-        g = np.array([(each.sqrt() if kind.power == 2 else arb(1)) if each > 0 else arb(0) for each in p])
+        g = np.array([(mass.sqrt() if kind.power == 2 else arb(1)) if mass > 0 else arb(0) for mass in p])
     else:
         g = p = np.exp(z) / np.exp(z).sum()
     jacobian = unit - p if kind.logarithm else g * (unit - g[:, None] / g.sum())

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from actcli.compute.sensitivity.exact import ExactNetwork
 
 _CANCELLED = 1e-6  # over the number of units: a sum below this share of its terms has lost too many digits
-_SEAMS = 6  # activations change their formula at whole numbers up to this
+_BREAKPOINTS = 6  # activations change their formula at whole numbers up to this
 # Steps to a unit. A sum of their products below _LARGEST has 48 bits, with 5 to spare for the activation.
 _INPUT_STEPS, _WEIGHT_STEPS, _LARGEST = 2**16, 2**8, 2**24
 _LINEAR = {"x", "add", "neg", "select", "tie"}
@@ -35,6 +35,8 @@ class Units(NamedTuple):
 
 
 class Network:
+    """A dense network, with its activations. Sizes are kept as logarithms, so that none underflows."""
+
     def __init__(self, layers: Sequence[Layer], functions: Sequence[AnyFunction]) -> None:
         check_last(functions)
         self.layers, self.functions = layers, functions
@@ -77,7 +79,7 @@ class Network:
         """Each hidden layer's log influence, and the samples in which a sum cancels."""
         weights = [layer.weight for layer in self.layers[1:]]
         if self._has_exact_paths:
-            return log_influences(reach, pivots, weights, [each.value for each in slopes], self.share)
+            return log_influences(reach, pivots, weights, [slope.value for slope in slopes], self.share)
         found: list[np.ndarray] = []
         doubtful = np.zeros(len(reach.log), bool)
         for place in reversed(range(len(weights))):
@@ -91,10 +93,10 @@ class Network:
     def _forward(self, x: np.ndarray) -> tuple[list[Signed], list[Signed], list[Signed], np.ndarray]:
         nets, outputs, slopes, doubtful = [], [Signed.of(x)], [], np.zeros(len(x), bool)
         for index, (layer, tree) in enumerate(zip(self.layers, self.trees)):
-            net, cancelled = _net_input(outputs[-1], layer, _has_seams(tree), self.share)
+            net, cancelled = _net_input(outputs[-1], layer, _has_breakpoints(tree), self.share)
             is_logit = tree.op == "x" and isinstance(self.functions[index], VectorFunction)  # 0 is like any
             if cancelled.any() and not is_logit:
-                doubtful[cancelled] |= ~self._is_exact([each.value[cancelled] for each in outputs])
+                doubtful[cancelled] |= ~self._is_exact([output.value[cancelled] for output in outputs])
             output, slope = evaluate_signed(derivatives(tree, 1), net)
             if not (((output.log < np.inf) & (slope.log < np.inf)) | doubtful[:, None]).all():
                 raise self.undefined(index)
@@ -128,7 +130,7 @@ class Network:
     def _exact(self) -> "ExactNetwork":
         from actcli.compute.sensitivity.exact import ExactNetwork
 
-        return ExactNetwork(self)
+        return ExactNetwork(self.layers, self.trees, self.vector, self.undefined)
 
 
 def _coarse(values: np.ndarray, steps: int = _INPUT_STEPS) -> np.ndarray:
@@ -137,11 +139,11 @@ def _coarse(values: np.ndarray, steps: int = _INPUT_STEPS) -> np.ndarray:
 
 def _is_linear(tree: Node) -> bool:
     """Piecewise, with constants that add to a coarse value without rounding."""
-    return all(_coarse(each.value) if each.op == "const" else each.op in _LINEAR for each in nodes(tree))
+    return all(_coarse(step.value) if step.op == "const" else step.op in _LINEAR for step in nodes(tree))
 
 
-def _has_seams(tree: Node) -> bool:
-    return any(each.op in ("select", "floor") for each in nodes(tree))
+def _has_breakpoints(tree: Node) -> bool:
+    return any(step.op in ("select", "floor") for step in nodes(tree))
 
 
 def _back(
@@ -159,11 +161,15 @@ def _back(
     return found, cancelled
 
 
-def _net_input(before: Signed, layer: Layer, has_seams: bool, share: float) -> tuple[Signed, np.ndarray]:
-    """Also the samples in which rounding may decide its side of 0, or of a seam."""
+def _net_input(
+    before: Signed, layer: Layer, has_breakpoints: bool, share: float
+) -> tuple[Signed, np.ndarray]:
+    """Also the samples in which rounding may decide its side of 0, or of a breakpoint."""
     bias = np.zeros(len(layer.weight)) if layer.bias is None else layer.bias
     net = Signed.of(before.value @ layer.weight.T + bias)
-    gaps = abs(net.value - np.rint(net.value).clip(-_SEAMS, _SEAMS) if has_seams else net.value)
+    gaps = abs(
+        net.value - np.rint(net.value).clip(-_BREAKPOINTS, _BREAKPOINTS) if has_breakpoints else net.value
+    )
     cancelled = cancels(gaps, abs(before.value), abs(layer.weight.T), abs(bias), share)
     lost = ~(abs(net.log) < SAFE_LOG)
     rows = np.flatnonzero(lost.any(axis=1))

@@ -21,7 +21,7 @@ def multiply_exactly(weights: Sequence[np.ndarray]) -> bool:
     for weight in reversed(weights):
         if (np.rint(scaled := weight * _FINEST) != scaled).any():
             return False
-        denominator = max(each.as_integer_ratio()[1] for each in np.unique(weight).tolist())
+        denominator = max(value.as_integer_ratio()[1] for value in np.unique(weight).tolist())
         steps = steps @ abs(weight) * denominator
         if not steps.max() < 2**52:
             return False

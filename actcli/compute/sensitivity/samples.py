@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 
 import numpy as np
@@ -17,29 +17,41 @@ _TARGETS = re.compile(r"(?i)(.*[_.])?(y|labels?|targets?)([_.].*)?")
 def choose_samples(traces: Sequence[Trace], weight: np.ndarray, notes: list[str]) -> list[Trace]:
     """The arrays that fit the first layer, apart from the targets that a data set keeps beside them."""
     width = weight.shape[1]
-    inputs = [each for each in traces if each.y is not None or not _TARGETS.fullmatch(each.name)] or traces
+    inputs = [trace for trace in traces if not _is_target(trace)] or traces
     chosen = [trace for trace in inputs if _rows_per_sample(trace, width)]
-    if not chosen and inputs[0].y is not None and not inputs[0].is_matrix:
-        raise Error(
-            f"the data has an x and a y, {excerpt(inputs[0].name)}, but layer 1 takes {width} inputs.",
+    if not chosen:
+        raise _misfit(inputs[0], weight)
+    kept = set(map(id, chosen))
+    if len(kept) < len(traces):
+        left = _names(trace for trace in traces if id(trace) not in kept)
+        notes.append(f"Left out {left}: the samples are {_names(chosen)}.")
+    for trace in chosen:
+        if trace.is_matrix and _rows_per_sample(trace, width) > 1:
+            notes.append(
+                f"{excerpt(trace.name)}: each sample of shape {trace.stored_shape[1:]} was flattened."
+            )
+    return chosen
+
+
+def _is_target(trace: Trace) -> bool:
+    return trace.y is None and bool(_TARGETS.fullmatch(trace.name))
+
+
+def _names(traces: Iterable[Trace]) -> str:
+    return ", ".join(excerpt(trace.name) for trace in traces)
+
+
+def _misfit(trace: Trace, weight: np.ndarray) -> Error:
+    if trace.y is not None and not trace.is_matrix:
+        return Error(
+            f"the data has an x and a y, {excerpt(trace.name)}, but layer 1 takes {weight.shape[1]} inputs.",
             "Give a matrix of samples by inputs, or a table with no column named x.",
         )
-    if not chosen:
-        raise Error(
-            f"layer 1: its weight has shape {weight.shape}, which does not fit the data "
-            f"{excerpt(inputs[0].name)} of shape {inputs[0].shape}.",
-            "Give samples by inputs.",
-        )
-    if left := [excerpt(trace.name) for trace in traces if not any(trace is each for each in chosen)]:
-        notes.append(
-            f"Left out {', '.join(left)}: the samples are {', '.join(excerpt(t.name) for t in chosen)}."
-        )
-    notes += [
-        f"{excerpt(trace.name)}: each sample of shape {trace.stored_shape[1:]} was flattened."
-        for trace in chosen
-        if trace.is_matrix and _rows_per_sample(trace, width) > 1
-    ]
-    return chosen
+    return Error(
+        f"layer 1: its weight has shape {weight.shape}, which does not fit the data "
+        f"{excerpt(trace.name)} of shape {trace.shape}.",
+        "Give samples by inputs.",
+    )
 
 
 def _rows_per_sample(trace: Trace, width: int) -> int:

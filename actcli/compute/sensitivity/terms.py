@@ -67,9 +67,9 @@ def terms_of(network: Network, traces: Sequence[Trace], count_biases: bool, near
         return _by_sample(layers), np.zeros(1) if near_zero is None else _by_unit(layers, near_zero)
 
     rows, samples, sums = [], 0, np.zeros((_ROWS, sum(widths)))
-    for columns, each in in_order(work, range(len(blocks))):
+    for columns, block_sums in in_order(work, range(len(blocks))):
         rows.append([np.arange(samples, samples + len(columns[0])), *columns])
-        samples, sums = samples + len(columns[0]), sums + each
+        samples, sums = samples + len(columns[0]), sums + block_sums
     table = Table(["sample", "t1", *TERMS, "silent_weights", "t1_finite"], [r.copy for r in rows], samples)
     layer, means = np.repeat(np.arange(len(widths)), widths), sums / samples
     fan_in, fan_out = np.array([0, *np.add(widths[:-1], biases)])[layer], np.array([*widths[1:], 0])[layer]
@@ -99,9 +99,9 @@ def _by_sample(layers: Sequence[_Weights]) -> list[np.ndarray]:
 def _by_unit(layers: Sequence[_Weights], near_zero: float) -> np.ndarray:
     """Sums over the samples: `_UNIT_MEANS`, the three finite terms, and the unit's silent weights."""
     activations = [layers[0].before.activation, *(layer.after.activation for layer in layers)]
-    sums = [np.zeros((_ROWS, each.shape[1])) for each in activations]
-    for each, y in zip(sums, activations):
-        each[_ACTIVITY] = y.sum(axis=0), (abs(y) < near_zero).sum(axis=0)
+    sums = [np.zeros((_ROWS, y.shape[1])) for y in activations]
+    for layer_sums, y in zip(sums, activations):
+        layer_sums[_ACTIVITY] = y.sum(axis=0), (abs(y) < near_zero).sum(axis=0)
     for layer, before, after in zip(layers, sums, sums[1:]):
         slope, activity, influence = layer.terms()
         for place, (owner, term) in enumerate([(after, slope), (before, activity), (after, influence)]):
