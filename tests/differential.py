@@ -1,6 +1,6 @@
 """Random formulas over the whole language, and all that actcli says of each, set against the oracle.
 
-The alphabet is small, so that seams, constants and subtrees coincide.
+The alphabet is small, so that breakpoints, constants and subtrees coincide.
 """
 
 import math
@@ -165,7 +165,7 @@ def witness_faults(f, witness, lo, hi):
 
 
 def jump_faults(f, check, lo, hi):
-    """Across each listed jump, and each likely seam if the list is said to be whole."""
+    """Across each listed jump, and each likely breakpoint if the list is said to be whole."""
     listed = sorted({jump.x for jump in check.jumps}, key=abs)[:4]
     for x in {*listed, *[x for x in (-1, 0, 0.5, 1, 2) if check.jumps_complete and lo <= x <= hi]}:
         sizes = [jump.size for jump in check.jumps if math.isclose(jump.x, x, rel_tol=1e-15, abs_tol=1e-60)]

@@ -10,8 +10,8 @@ from actcli.proof.bounds.audit import audited
 from actcli.proof.bounds.parts import Region
 from actcli.proof.bounds.search import Search
 from actcli.proof.budget import Budget
+from actcli.proof.partition import Partition
 from actcli.proof.points import span
-from actcli.proof.survey import Survey
 
 
 class Extreme(NamedTuple):
@@ -21,10 +21,10 @@ class Extreme(NamedTuple):
     proved: bool
 
 
-def regions(tree: Node, partition: Survey) -> list[Region]:
+def regions(tree: Node, partition: Partition) -> list[Region]:
     """The partition of the whole line as open intervals and the points between them, from left to right."""
     found = []
-    for interval, end in zip(partition.stretches, partition.seams[1:]):
+    for interval, end in zip(partition.intervals, partition.breakpoints[1:]):
         if interval.tree is None:
             found.append(Region(interval.lo, interval.hi, tree, "rough"))
         else:

@@ -17,9 +17,9 @@ from actcli.proof.bounds.cells import approach, middle
 from actcli.proof.bounds.parts import Region, part_at, parts
 from actcli.proof.budget import Budget, OutOfBudget
 from actcli.proof.charts import Charts
+from actcli.proof.partition import place_of
 from actcli.proof.periods import beyond_period
 from actcli.proof.points import Point, compare, span
-from actcli.proof.survey import _place as place_of
 
 _ENOUGH = 12  # kinks, which is as many as a report shows
 _FEW_STEPS = 16

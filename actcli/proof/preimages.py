@@ -65,7 +65,7 @@ def _moved_in(difference: Node, end: End, other: End) -> End:
 
 
 def _search(tree: Node, level: Fraction, lo: Point, hi: Point, charts: Charts) -> Iterator[Part | None]:
-    """The points and stretches at the level, from left to right, and None for each that is in doubt."""
+    """The points and intervals at the level, from left to right, and None for each that is in doubt."""
     difference = fold("add", tree, const(-level))
     for start, end, branch, kind in _regions(difference, lo, hi, charts):
         part = Part.only(start) if start is end else Part(start, end)
@@ -81,7 +81,7 @@ def _search(tree: Node, level: Fraction, lo: Point, hi: Point, charts: Charts) -
 
 
 def _regions(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[Region]:
-    """The points and stretches of the domain, from left to right."""
+    """The points and intervals of the domain, from left to right."""
 
     def order(a: Region, b: Region) -> int:
         return compare(a.lo, b.lo) or compare(a.hi, b.hi)

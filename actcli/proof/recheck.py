@@ -50,15 +50,15 @@ class Spot:
 
 
 @dataclass(frozen=True, kw_only=True)
-class StretchClaim:
-    """About the open interval between two seams. None claims nothing."""
+class IntervalClaim:
+    """About the open interval between two breakpoints. None claims nothing."""
 
     branch: Node | None
     direction: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
-class SeamClaim:
+class BreakpointClaim:
     at: Spot
     branch: Node | None
     into: int | None  # the sign of f(p) - f(p-)
@@ -72,15 +72,17 @@ def hole(typed: Node, lo: Spot, hi: Spot) -> None:
         _require(y is None or not y.is_finite(), "there is a value", x)
 
 
-def claims(typed: Node, check: Check, stretches: Sequence[StretchClaim], seams: Sequence[SeamClaim]) -> None:
+def claims(
+    typed: Node, check: Check, intervals: Sequence[IntervalClaim], breakpoints: Sequence[BreakpointClaim]
+) -> None:
     """Raises Contradiction if the values belie the verdict, its witness, a stretch or a jump."""
-    groups = [seams[0].at.xs]
-    for left, right in pairwise(seams):
+    groups = [breakpoints[0].at.xs]
+    for left, right in pairwise(breakpoints):
         groups += _between(left.at.hi, right.at.lo), right.at.xs
     values = iter(values_at(typed, [x for xs in groups for x in xs]))
     samples = [[(x, next(values)) for x in xs] for xs in groups]
-    for i, stretch in enumerate(stretches):
-        _stretch(stretch, seams[i], seams[i + 1], *samples[2 * i : 2 * i + 3])
+    for i, stretch in enumerate(intervals):
+        _stretch(stretch, breakpoints[i], breakpoints[i + 1], *samples[2 * i : 2 * i + 3])
     everywhere = [sample for group in samples for sample in group]
     if check.verdict != "unknown":
         for x, y in everywhere:
@@ -88,7 +90,7 @@ def claims(typed: Node, check: Check, stretches: Sequence[StretchClaim], seams: 
     if check.verdict in _STEPS:
         _run(everywhere, _STEPS[check.verdict])
     if check.witness:
-        _witness(typed, check.witness, seams[0].at.lo, seams[-1].at.hi)
+        _witness(typed, check.witness, breakpoints[0].at.lo, breakpoints[-1].at.hi)
 
 
 def _between(lo: End, hi: End) -> list[fmpq]:
@@ -102,9 +104,9 @@ def _between(lo: End, hi: End) -> list[fmpq]:
 
 
 def _stretch(
-    claim: StretchClaim,
-    left: SeamClaim,
-    right: SeamClaim,
+    claim: IntervalClaim,
+    left: BreakpointClaim,
+    right: BreakpointClaim,
     at_left: list[Sample],
     inside: list[Sample],
     at_right: list[Sample],

@@ -1,4 +1,4 @@
-"""Rules for stretches that have too many seams or turns of slope to chart: staircases and periodic tails.
+"""Rules for intervals with too many breakpoints or turns to chart: staircases and periodic tails.
 
 Each rule works on a closed interval, and shows as it goes that the tree is defined there.
 """
@@ -17,11 +17,11 @@ from actcli.formula.rigorous.intervals import Interval, enclose, surely_defined
 from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.tree import Node, X, fold, nodes, substitute
 from actcli.proof.budget import Budget
+from actcli.proof.partition import Hole, Partition, Subinterval, partition
 from actcli.proof.periods import beyond_period, repeats
 from actcli.proof.points import End, Point
-from actcli.proof.survey import Hole, Stretch, Survey, survey
 
-_MOST_DOUBTS = 8  # more unknown stretches than this are tried as one
+_MOST_DOUBTS = 8  # more unknown intervals than this are tried as one
 _DEEPEST = 25  # rules applied one inside another
 
 
@@ -30,33 +30,35 @@ class Trend(NamedTuple):
     strict: bool
 
 
-def overall(found: Survey) -> Trend | None:
-    """Lemma: a function is monotonic if all its stretches and jumps are known, and none opposes another.
+def overall(found: Partition) -> Trend | None:
+    """Lemma: a function is monotonic if all its intervals and jumps are known, and none opposes another.
     It is strictly so if every stretch is."""
     directions = {direction for direction, _, _ in found.moves()} - {0}
     if directions not in ({1}, {-1}, set()):
         return None
-    strict = all(stretch.direction and stretch.strict for stretch in found.stretches)
+    strict = all(stretch.direction and stretch.strict for stretch in found.intervals)
     return Trend((1 in directions) - (-1 in directions), strict)
 
 
-def with_trends(found: Survey, tree: Node, budget: Budget, depth: int = 0) -> Survey:
-    """The survey with as many of its unknown stretches settled as the rules allow."""
-    stretches, seams = list(found.stretches), list(found.seams)
-    doubts = [i for i, stretch in enumerate(stretches) if stretch.direction is None]
+def with_trends(found: Partition, tree: Node, budget: Budget, depth: int = 0) -> Partition:
+    """The survey with as many of its unknown intervals settled as the rules allow."""
+    intervals, breakpoints = list(found.intervals), list(found.breakpoints)
+    doubts = [i for i, stretch in enumerate(intervals) if stretch.direction is None]
     runs = [(i, i) for i in doubts] if len(doubts) <= _MOST_DOUBTS else [(doubts[0], doubts[-1])]
     for first, last in reversed(runs):
-        run = stretches[first : last + 1]
-        branches = {each.tree for each in run} | {each.tree for each in seams[first + 1 : last + 1]}
+        run = intervals[first : last + 1]
+        branches = {each.tree for each in run} | {each.tree for each in breakpoints[first + 1 : last + 1]}
         smooth = branches.pop() if len(branches) == 1 else None
         if trend := _Rules(run[0].lo.lo, run[-1].hi.hi, budget, depth).whole(smooth or tree):
             strict = trend.strict or not trend.direction
-            stretches[first : last + 1] = [Stretch(run[0].lo, run[-1].hi, smooth, trend.direction, strict)]
-            del seams[first + 1 : last + 1]
+            intervals[first : last + 1] = [
+                Subinterval(run[0].lo, run[-1].hi, smooth, trend.direction, strict)
+            ]
+            del breakpoints[first + 1 : last + 1]
             if smooth is None:  # the trend holds on the closed interval, so any jump at its ends goes its way
-                seams[first] = seams[first]._replace(out=0)
-                seams[first + 1] = seams[first + 1]._replace(into=0)
-    return Survey(stretches, seams)
+                breakpoints[first] = breakpoints[first]._replace(out=0)
+                breakpoints[first + 1] = breakpoints[first + 1]._replace(into=0)
+    return Partition(intervals, breakpoints)
 
 
 def is_defined(tree: Node, lo: End, hi: End, budget: Budget) -> bool:
@@ -65,7 +67,11 @@ def is_defined(tree: Node, lo: End, hi: End, budget: Budget) -> bool:
     if surely_defined(tree, rules.box):
         return True
     period = rules.one_period(pruned(tree, rules.box))
-    return period is not None and all(s.tree for s in period.stretches) and all(s.tree for s in period.seams)
+    return (
+        period is not None
+        and all(s.tree for s in period.intervals)
+        and all(s.tree for s in period.breakpoints)
+    )
 
 
 def _together(*trends: Trend | None) -> Trend | None:
@@ -117,19 +123,19 @@ class _Rules:
         inner = _Rules(self.lo, self.hi, self.budget, self.depth + 1)
         if _has(tree, "floor") and (trend := inner.whole(tree)):
             return trend
-        found = self._survey(tree, self.lo, self.hi)
+        found = self._partition(tree, self.lo, self.hi)
         return found and overall(with_trends(found, tree, self.budget, inner.depth))
 
-    def _survey(self, tree: Node, lo: End, hi: End) -> Survey | None:
+    def _partition(self, tree: Node, lo: End, hi: End) -> Partition | None:
         try:
-            found = survey(tree, Point.at(lo), Point.at(hi), self.budget)
+            found = partition(tree, Point.at(lo), Point.at(hi), self.budget)
         except (Hole, TooHard):
             return None
-        return found if found.stretches else None
+        return found if found.intervals else None
 
-    def one_period(self, tree: Node) -> Survey | None:
+    def one_period(self, tree: Node) -> Partition | None:
         length = beyond_period(tree)
-        return self._survey(tree, Fraction(0), length) if length else None
+        return self._partition(tree, Fraction(0), length) if length else None
 
     def _periodic(self, tree: Node) -> Trend | None:
         """Lemma: if f(x + p) - f(x) is constant, f runs everywhere as it does on all of [0, p]."""

@@ -14,8 +14,8 @@ from actcli.formula.text import to_text
 from actcli.formula.tree import NO_VALUE, Node, X, expand, substitute
 from actcli.proof import recheck
 from actcli.proof.budget import Budget, OutOfBudget
+from actcli.proof.partition import Breakpoint, Hole, Partition, Subinterval, one_sided, partition
 from actcli.proof.points import Point, sign_at
-from actcli.proof.survey import Hole, Seam, Stretch, Survey, one_sided, survey
 from actcli.proof.trends import is_defined, overall, with_trends
 from actcli.proof.witness import same_output, witness_at_turn, witness_by_search
 from actcli.results.checks import DIRECTIONS, Check, Jump, Piece, monotonic_verdict
@@ -23,13 +23,13 @@ from actcli.results.checks import DIRECTIONS, Check, Jump, Piece, monotonic_verd
 _EFFORT_FOR_DETAIL = 64  # once the verdict is known, turning points are not chased beyond this
 
 
-def prove(label: str, typed: Node, lo: End, hi: End, seconds: float) -> tuple[Check, Survey]:
+def prove(label: str, typed: Node, lo: End, hi: End, seconds: float) -> tuple[Check, Partition]:
     """Decide a tree on [lo, hi]. Give it as typed, since the answer is checked against what is given.
 
     A fault in the prover makes this one verdict unknown, unless ACTCLI_DEBUG is set.
     """
     ends = Point.at(lo), Point.at(hi)
-    nothing = Survey([Stretch(*ends, None)], [Seam(end, None) for end in ends])
+    nothing = Partition([Subinterval(*ends, None)], [Breakpoint(end, None) for end in ends])
     blank = Check(label, [float(end) for end in ends], "unknown", "proof")
     blank = _with_pieces(blank, nothing)
     try:
@@ -48,12 +48,12 @@ def prove(label: str, typed: Node, lo: End, hi: End, seconds: float) -> tuple[Ch
         return blank._replace(reason=reason), nothing
 
 
-def _search(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Check, Survey]:
-    check, ends = blank, (found.seams[0].point, found.seams[-1].point)
+def _search(blank: Check, tree: Node, found: Partition, budget: Budget) -> tuple[Check, Partition]:
+    check, ends = blank, (found.breakpoints[0].point, found.breakpoints[-1].point)
     try:
         while True:
             with working_precision(PRECISIONS[budget.effort > 4]):
-                attempt = survey(tree, *ends, budget)
+                attempt = partition(tree, *ends, budget)
                 if check.verdict == "unknown":
                     check, found = _with_pieces(blank, attempt), attempt
                 judged, attempt = _judge(blank, tree, attempt, budget)
@@ -68,10 +68,10 @@ def _search(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Ch
         return check._replace(out_of_budget=True), found
 
 
-def _is_worth_more_effort(check: Check, found: Survey, budget: Budget) -> bool:
+def _is_worth_more_effort(check: Check, found: Partition, budget: Budget) -> bool:
     if check.verdict == "unknown":
         return budget.cut_short or budget.tail_open
-    tails = (s for s in found.stretches if not (s.lo.finite and s.hi.finite))
+    tails = (s for s in found.intervals if not (s.lo.finite and s.hi.finite))
     return (
         budget.cut_short
         and budget.effort < _EFFORT_FOR_DETAIL
@@ -80,7 +80,7 @@ def _is_worth_more_effort(check: Check, found: Survey, budget: Budget) -> bool:
     )
 
 
-def _explained(check: Check, found: Survey) -> Check:
+def _explained(check: Check, found: Partition) -> Check:
     """A spike at pi, or a dip too shallow for any precision, leaves a turn with no witness."""
     if check.verdict == "unknown" and not check.reason and {1, -1} <= {move[0] for move in found.moves()}:
         return check._replace(reason="It both rises and falls, but no three decimals were found to show it.")
@@ -91,17 +91,20 @@ def _spot(point: Point) -> recheck.Spot:
     return recheck.Spot(lo=point.lo, hi=point.hi)
 
 
-def _claims(found: Survey) -> tuple[list[recheck.StretchClaim], list[recheck.SeamClaim]]:
+def _claims(found: Partition) -> tuple[list[recheck.IntervalClaim], list[recheck.BreakpointClaim]]:
     return (
-        [recheck.StretchClaim(branch=s.tree, direction=s.direction) for s in found.stretches],
-        [recheck.SeamClaim(at=_spot(s.point), branch=s.tree, into=s.into, out=s.out) for s in found.seams],
+        [recheck.IntervalClaim(branch=s.tree, direction=s.direction) for s in found.intervals],
+        [
+            recheck.BreakpointClaim(at=_spot(s.point), branch=s.tree, into=s.into, out=s.out)
+            for s in found.breakpoints
+        ],
     )
 
 
-def _judge(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Check, Survey]:
-    lo, hi = found.seams[0].point.lo, found.seams[-1].point.hi
+def _judge(blank: Check, tree: Node, found: Partition, budget: Budget) -> tuple[Check, Partition]:
+    lo, hi = found.breakpoints[0].point.lo, found.breakpoints[-1].point.hi
     witness = witness_at_turn(tree, found, lo, hi, budget) or witness_by_search(tree, found, budget)
-    charted = found  # a trend may swallow stretches and jumps that were proved
+    charted = found  # a trend may swallow intervals and jumps that were proved
     if not witness:
         found = with_trends(found, tree, budget)
         witness = witness_at_turn(tree, found, lo, hi, budget)
@@ -113,7 +116,7 @@ def _judge(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Che
             reason = "It is not monotonic, but it may also be undefined somewhere."
             return check._replace(witness=witness, reason=reason), found
         complete = all(move[0] is not None for move in found.moves()) and all(
-            s.strict for s in found.stretches
+            s.strict for s in found.intervals
         )
         return check._replace(
             verdict="non-monotonic",
@@ -126,9 +129,11 @@ def _judge(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Che
         return check, found
     # Lemma: a function that never falls is non-decreasing, and neither more nor less, once it is
     # flat on some stretch and moves somewhere.
-    stretches = charted.stretches + found.stretches
-    flat = any(s.direction == 0 for s in stretches)
-    moves = any(s.direction and s.strict for s in stretches) or any(s.into or s.out for s in charted.seams)
+    intervals = charted.intervals + found.intervals
+    flat = any(s.direction == 0 for s in intervals)
+    moves = any(s.direction and s.strict for s in intervals) or any(
+        s.into or s.out for s in charted.breakpoints
+    )
     if trend.direction and not (trend.strict or (flat and moves)):
         never = "falls" if trend.direction > 0 else "rises"
         return check._replace(reason=f"It never {never}, but it may or may not have a flat stretch."), found
@@ -136,18 +141,18 @@ def _judge(blank: Check, tree: Node, found: Survey, budget: Budget) -> tuple[Che
     return check._replace(verdict=verdict, turning_points_complete=True), found
 
 
-def _is_defined_throughout(tree: Node, found: Survey, budget: Budget) -> bool:
+def _is_defined_throughout(tree: Node, found: Partition, budget: Budget) -> bool:
     """Lemma: a branch or a direction was found only where there are values. The rest is yet to be shown."""
-    doubts = [(s.lo.lo, s.hi.hi) for s in found.stretches if s.tree is None and s.direction is None]
-    doubts += [(s.point.lo, s.point.hi) for s in found.seams if s.tree is None and s.point.finite]
+    doubts = [(s.lo.lo, s.hi.hi) for s in found.intervals if s.tree is None and s.direction is None]
+    doubts += [(s.point.lo, s.point.hi) for s in found.breakpoints if s.tree is None and s.point.finite]
     return all(is_defined(tree, lo, hi, budget) for lo, hi in doubts)
 
 
-def _with_pieces(check: Check, found: Survey) -> Check:
+def _with_pieces(check: Check, found: Partition) -> Check:
     """Stretches that run the same way are one piece, unless a jump between them runs against it."""
     pieces: list[Piece] = []
     weak: set[int] = set()
-    for stretch, seam in zip(found.stretches, found.seams):
+    for stretch, seam in zip(found.intervals, found.breakpoints):
         direction = DIRECTIONS[stretch.direction]
         unbroken = stretch.direction is None or {seam.into, seam.out} <= {0, stretch.direction}
         if pieces and pieces[-1].direction == direction and unbroken:
@@ -159,22 +164,24 @@ def _with_pieces(check: Check, found: Survey) -> Check:
     return check._replace(pieces=pieces, maybe_flat=frozenset(pieces[i] for i in weak))
 
 
-def _turning_points(found: Survey) -> list[float]:
-    def way(jump: int | None, stretch: Stretch) -> int:
+def _turning_points(found: Partition) -> list[float]:
+    def way(jump: int | None, stretch: Subinterval) -> int:
         if jump == 0 and stretch.strict:
             return stretch.direction or 0
         return jump or 0
 
-    seams = zip(found.stretches, found.seams[1:], found.stretches[1:])
+    breakpoints = zip(found.intervals, found.breakpoints[1:], found.intervals[1:])
     return [
-        float(seam.point) for left, seam, right in seams if way(seam.into, left) * way(seam.out, right) < 0
+        float(seam.point)
+        for left, seam, right in breakpoints
+        if way(seam.into, left) * way(seam.out, right) < 0
     ]
 
 
-def _jumps(found: Survey) -> tuple[list[Jump], bool]:
+def _jumps(found: Partition) -> tuple[list[Jump], bool]:
     """And whether they are all. A point whose value is off both sides' limits gives two."""
-    jumps, complete = [], all(stretch.tree for stretch in found.stretches)
-    for left, seam, right in zip([None, *found.stretches], found.seams, [*found.stretches, None]):
+    jumps, complete = [], all(stretch.tree for stretch in found.intervals)
+    for left, seam, right in zip([None, *found.intervals], found.breakpoints, [*found.intervals, None]):
         sizes = [
             _size(sign, magnitude(one_sided(stretch.tree, seam.point, side), seam.point, less=seam.tree))
             for sign, stretch, side in ((seam.into, left, -1), (seam.out, right, 1))

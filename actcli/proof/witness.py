@@ -13,8 +13,8 @@ from actcli.formula.rigorous.balls import PRECISIONS, working_precision
 from actcli.formula.rigorous.pointwise import rational, values_at
 from actcli.formula.tree import Node
 from actcli.proof.budget import Budget
+from actcli.proof.partition import Partition, partition
 from actcli.proof.points import Point
-from actcli.proof.survey import Survey, survey
 from actcli.results.checks import SameOutput, Witness
 
 Triple = tuple[Fraction, Fraction, Fraction]
@@ -58,7 +58,7 @@ def _lower(kept: tuple[arb, Fraction], nearer: tuple[arb, Fraction]) -> tuple[ar
     return nearer if nearer[0] <= kept[0] else kept
 
 
-def _turns(found: Survey) -> list[tuple[Point, Point]]:
+def _turns(found: Partition) -> list[tuple[Point, Point]]:
     """Where each move ends and the next opposite one begins, nearest the origin first."""
     moves = [move for move in found.moves() if move[0]]
     turns = [(first[2], second[1]) for first, second in pairwise(moves) if first[0] != second[0]]
@@ -76,9 +76,9 @@ def _around(anchors: tuple[Point, Point], reach: int, lo: End, hi: End) -> Itera
         yield set(filter(_is_decimal, (Fraction(min(max(x, lo), hi)) for x in near)))
 
 
-def witness_at_turn(tree: Node, found: Survey, lo: End, hi: End, budget: Budget) -> Witness | None:
+def witness_at_turn(tree: Node, found: Partition, lo: End, hi: End, budget: Budget) -> Witness | None:
     """If it can, one that also holds for a reader who takes its inputs as float64."""
-    reach = 1 + any(seam.into or seam.out for seam in found.seams)  # beside a jump, a slope takes two points
+    reach = 1 + any(seam.into or seam.out for seam in found.breakpoints)
     for precision, as_floats in ((128, True), (1280, True), (1280, False), (5120, False)):
         with working_precision(precision):
             for anchors in _turns(found)[:4]:
@@ -93,9 +93,9 @@ def witness_at_turn(tree: Node, found: Survey, lo: End, hi: End, budget: Budget)
     return None
 
 
-def witness_by_search(tree: Node, found: Survey, budget: Budget) -> Witness | None:
-    """Try points in the stretches of unknown direction. Raises Hole if the tree has no value at one."""
-    doubts = [stretch for stretch in found.stretches if stretch.direction is None]
+def witness_by_search(tree: Node, found: Partition, budget: Budget) -> Witness | None:
+    """Try points in the intervals of unknown direction. Raises Hole if the tree has no value at one."""
+    doubts = [stretch for stretch in found.intervals if stretch.direction is None]
     count = _SAMPLES * budget.effort * 2 // max(len(doubts), 2) + 3
     budget.spend_on(tree, count * len(doubts))
     xs = {x for stretch in doubts for x in _spread(stretch.lo.hi, stretch.hi.lo, count)}
@@ -103,7 +103,7 @@ def witness_by_search(tree: Node, found: Survey, budget: Budget) -> Witness | No
     unsure = [x for x, ball in samples.items() if not ball.is_finite()]
     for x, ball in zip(unsure, values_at(tree, list(map(rational, unsure)))):
         if ball is None:
-            survey(tree, point := Point.at(x), point, budget)  # raises Hole, with the cause
+            partition(tree, point := Point.at(x), point, budget)  # raises Hole, with the cause
     return _witness(tree, samples, budget)
 
 

@@ -7,7 +7,7 @@ import pytest
 from actcli.formula import tree as trees
 from actcli.formula.rigorous.balls import working_precision
 from actcli.proof import recheck, verdict
-from actcli.proof.recheck import Contradiction, SeamClaim, Spot, StretchClaim
+from actcli.proof.recheck import BreakpointClaim, Contradiction, IntervalClaim, Spot
 from actcli.results.checks import Check, Witness
 from tests.trees import INF, end, point, tree, typed
 
@@ -17,13 +17,17 @@ def spot(value):
 
 
 def claim(formula, left, right, at=0, branch=None, into=0, out=0, lo=-INF, hi=INF, **answer):
-    """Two stretches, each given as (branch, direction), with a seam between."""
-    stretches = [StretchClaim(branch=text and tree(text), direction=way) for text, way in (left, right)]
-    first, last = (SeamClaim(at=spot(x), branch=None, into=0, out=0) for x in (lo, hi))
-    seams = [first, SeamClaim(at=spot(at), branch=branch and tree(branch), into=into, out=out), last]
+    """Two intervals, each given as (branch, direction), with a breakpoint between."""
+    intervals = [IntervalClaim(branch=text and tree(text), direction=way) for text, way in (left, right)]
+    first, last = (BreakpointClaim(at=spot(x), branch=None, into=0, out=0) for x in (lo, hi))
+    breakpoints = [
+        first,
+        BreakpointClaim(at=spot(at), branch=branch and tree(branch), into=into, out=out),
+        last,
+    ]
     check = Check("", [lo, hi], "unknown", "proof")._replace(**answer)
     with working_precision():
-        recheck.claims(typed(formula), check, stretches, seams)
+        recheck.claims(typed(formula), check, intervals, breakpoints)
 
 
 def witness(xs, ys):
@@ -101,6 +105,6 @@ def test_a_fault_in_folding_is_caught_and_loses_no_other_verdict(run, monkeypatc
 
 def test_a_crash_is_unknown(monkeypatch):
     monkeypatch.delenv("ACTCLI_DEBUG")
-    monkeypatch.setattr(verdict, "survey", lambda *_: 1 / 0)
+    monkeypatch.setattr(verdict, "partition", lambda *_: 1 / 0)
     check = verdict.prove("", typed("x"), -INF, INF, 1)[0]
     assert check.verdict == "unknown" and "ZeroDivisionError" in check.reason

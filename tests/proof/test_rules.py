@@ -10,9 +10,9 @@ from actcli.formula.tree import X, const, node
 from actcli.proof import verdict
 from actcli.proof.budget import Budget
 from actcli.proof.charts import Charts
+from actcli.proof.partition import Breakpoint, Hole, Partition, Subinterval, partition
 from actcli.proof.periods import beyond_period, is_periodic
 from actcli.proof.points import Point, compare, inside, sign_at, simplest, span
-from actcli.proof.survey import Hole, Seam, Stretch, Survey, survey
 from actcli.proof.trends import Trend, _Rules, is_defined, overall
 from tests.trees import INF, end, point, tree
 
@@ -136,8 +136,8 @@ def test_a_loose_chart_is_not_taken_for_a_strict_one():
     assert [len(charts.of(square, point(0), point(3), strict)) for strict in (False, True)] == [1, 2]
 
 
-def surveyed(formula, lo=-INF, hi=INF):
-    return survey(tree(formula), point(lo), point(hi), Budget(1))
+def partitioned(formula, lo=-INF, hi=INF):
+    return partition(tree(formula), point(lo), point(hi), Budget(1))
 
 
 @pytest.mark.parametrize(
@@ -157,12 +157,12 @@ def surveyed(formula, lo=-INF, hi=INF):
     ],
 )
 def test_jumps(formula, into, out):
-    last = surveyed(formula, -0.5, 3).seams[-2]
+    last = partitioned(formula, -0.5, 3).breakpoints[-2]
     assert (last.into, last.out) == (into, out)
 
 
 def test_a_side_with_no_limit_has_no_sign():
-    assert surveyed("x*sin(1/x)**2/x if x else 0.5", 0, 1).seams[0].out is None
+    assert partitioned("x*sin(1/x)**2/x if x else 0.5", 0, 1).breakpoints[0].out is None
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_a_side_with_no_limit_has_no_sign():
 )
 def test_holes(formula, lo, hi):
     with pytest.raises(Hole) as caught:
-        surveyed(formula, -2, 4)
+        partitioned(formula, -2, 4)
     assert (float(caught.value.lo), float(caught.value.hi)) == (lo, hi)
 
 
@@ -188,8 +188,8 @@ def test_holes(formula, lo, hi):
         ("x + floor(x)", None),  # its tails are unknown
     ],
 )
-def test_the_trend_of_a_survey(formula, trend):
-    assert overall(surveyed(formula)) == trend
+def test_the_trend_of_a_partition(formula, trend):
+    assert overall(partitioned(formula)) == trend
 
 
 @pytest.mark.parametrize(
@@ -290,8 +290,11 @@ def test_definedness_far_out(formula, defined):
 
 def test_a_verdict_needs_values_where_no_branch_was_found():
     def is_shown(formula, branch, at_one):
-        stretch, seams = Stretch(point(0), point(1), branch), [Seam(point(0), X), Seam(point(1), at_one)]
-        return verdict._is_defined_throughout(tree(formula), Survey([stretch], seams), Budget(1))
+        interval, breakpoints = (
+            Subinterval(point(0), point(1), branch),
+            [Breakpoint(point(0), X), Breakpoint(point(1), at_one)],
+        )
+        return verdict._is_defined_throughout(tree(formula), Partition([interval], breakpoints), Budget(1))
 
     assert is_shown("1/(x + 1)", None, None)
     assert not is_shown("1/(x - 0.5)", None, X)

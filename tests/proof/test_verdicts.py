@@ -243,7 +243,7 @@ def test_a_piece_that_may_be_flat_is_not_said_to_rise(run):
 
 
 @pytest.mark.parametrize("formula", ["round(x*16)/16", "floor(x*1000 + 0.5)/1000"])
-def test_a_flat_stretch_still_counts_once_a_trend_covers_it(run, formula):
+def test_a_flat_interval_still_counts_once_a_trend_covers_it(run, formula):
     assert check(run, formula)["verdict"] == "non-decreasing"
 
 

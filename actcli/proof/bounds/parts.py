@@ -8,8 +8,8 @@ from actcli.formula.rigorous.branches import pruned
 from actcli.formula.tree import Node, X, interpret, node, nodes
 from actcli.proof.bounds.forms import best_form
 from actcli.proof.charts import Charts
+from actcli.proof.partition import Hole, branch_at, smooth_intervals
 from actcli.proof.points import Point, compare, span
-from actcli.proof.survey import Hole, branch_at, smooth_stretches
 
 _FEW_CUTS = 3  # a tree with more is halved first, so that a table of n segments costs n*log(n)
 
@@ -105,7 +105,7 @@ def _open_intervals(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[Re
     while waiting:
         a, b = waiting.pop()
         try:
-            intervals = smooth_stretches(tree, a, b, charts)
+            intervals = smooth_intervals(tree, a, b, charts)
         except Hole as hole:
             found.append(Region(hole.lo, hole.hi, tree, "hole"))
             waiting += [(p, q) for p, q in ((a, hole.lo), (hole.hi, b)) if compare(p, q)]

@@ -22,9 +22,9 @@ from actcli.proof.bounds.turns import Turn, find_turn
 from actcli.proof.bounds.values import How, Reached, Supremum, limits_in_phase, plain_number, sample, value
 from actcli.proof.budget import Budget, OutOfBudget
 from actcli.proof.charts import Charts
+from actcli.proof.partition import one_sided
 from actcli.proof.periods import beyond_period, is_periodic
 from actcli.proof.points import Point, compare, sign_at, span
-from actcli.proof.survey import one_sided
 
 PRECISION = 192  # bits: 13 digits of a difference of 1e-40
 _ORDER = 24  # of the Taylor models

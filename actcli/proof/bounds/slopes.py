@@ -18,8 +18,8 @@ from actcli.proof.bounds.distance import Distance, distance
 from actcli.proof.bounds.search import PRECISION
 from actcli.proof.bounds.values import value
 from actcli.proof.budget import Budget
+from actcli.proof.partition import place_of
 from actcli.proof.points import Point
-from actcli.proof.survey import _place as place_of
 
 _POINT_COST = 500  # in a budget's steps, besides the signs that are asked for
 

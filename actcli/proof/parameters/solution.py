@@ -19,9 +19,9 @@ from actcli.proof.charts import Charts
 from actcli.proof.parameters.separation import UNKNOWN, Separated, separations
 from actcli.proof.parameters.weights import weight_bounds
 from actcli.proof.parameters.windows import Conditions, window_conditions
+from actcli.proof.partition import Hole
 from actcli.proof.points import Point, compare, inside, simplest
 from actcli.proof.sets import Part, by_sign, joined
-from actcli.proof.survey import Hole
 from actcli.proof.verdict import prove
 from actcli.results.checks import Verdict
 

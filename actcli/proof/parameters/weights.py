@@ -18,9 +18,9 @@ from actcli.formula.rigorous.intervals import enclose
 from actcli.formula.rigorous.polynomials import TooHard, known
 from actcli.formula.tree import ONE, ZERO, Node, X, const, node, substitute
 from actcli.proof.charts import Charts
+from actcli.proof.partition import branch_at, one_sided, smooth_intervals
 from actcli.proof.periods import beyond_period
 from actcli.proof.points import Point, sign_at, simplest
-from actcli.proof.survey import branch_at, one_sided, smooth_stretches
 
 
 class WeightLimit(NamedTuple):
@@ -53,7 +53,7 @@ def weight_bounds(
         lo, hi = Fraction(0), period
     doubts: list[_Slope] = []
     found: list[WeightLimit] = []
-    for cell in smooth_stretches(both, Point.at(lo), Point.at(hi), charts):
+    for cell in smooth_intervals(both, Point.at(lo), Point.at(hi), charts):
         p, q = (_only_branch(tree, cell.lo, cell.hi, charts) for tree in (fixed, weighted))
         found += _from_slope(_Slope(derivative(p), derivative(q), cell.lo, cell.hi), strict, charts, doubts)
         for end, side in ((cell.lo, 1), (cell.hi, -1)):
@@ -73,7 +73,7 @@ def weight_bounds(
 
 
 def _only_branch(tree: Node, lo: Point, hi: Point, charts: Charts) -> Node:
-    stretch, *others = smooth_stretches(tree, lo, hi, charts)
+    stretch, *others = smooth_intervals(tree, lo, hi, charts)
     if others or stretch.tree is None:
         raise TooHard
     return stretch.tree

@@ -10,8 +10,8 @@ from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.tree import Node, X
 from actcli.proof.budget import Budget
 from actcli.proof.parameters.weights import WeightLimit, bound_at
+from actcli.proof.partition import partition
 from actcli.proof.points import Point, compare
-from actcli.proof.survey import survey
 
 Conditions = list[tuple[Node, WeightLimit]]  # trees of the parameter, each of which must keep its limit
 
@@ -28,7 +28,7 @@ def window_conditions(
 
 def _windows(tree: Node, strict: bool, budget: Budget) -> list[tuple[Point, Point]]:
     edges = [Point.at(-math.inf), Point.at(math.inf)]
-    for direction, start, stop in survey(tree, edges[0], edges[1], budget).moves():
+    for direction, start, stop in partition(tree, edges[0], edges[1], budget).moves():
         if direction is None or start is stop:  # a doubt, or a jump
             raise TooHard
         if direction < 0 or (strict and direction == 0):

@@ -1,4 +1,4 @@
-"""Cut a formula's interval into stretches on which it is smooth and runs one way, and compare the seams."""
+"""Cut an interval where a formula stops being smooth or changes direction, and find the jumps there."""
 
 import math
 from collections import deque
@@ -22,7 +22,7 @@ from actcli.proof.points import Point, compare, inside, sign_at, span
 _STEPS = 40  # of a staircase, looked at per unit of effort
 
 
-class Stretch(NamedTuple):
+class Subinterval(NamedTuple):
     """An open interval."""
 
     lo: Point
@@ -32,7 +32,7 @@ class Stretch(NamedTuple):
     strict: bool = True  # if not, it may also be flat in places
 
 
-class Seam(NamedTuple):
+class Breakpoint(NamedTuple):
     """An end of a stretch. `into` is the sign of f(p) - f(p-), and `out` that of f(p+) - f(p)."""
 
     point: Point
@@ -41,14 +41,14 @@ class Seam(NamedTuple):
     out: int | None = 0
 
 
-class Survey(NamedTuple):
-    stretches: list[Stretch]
-    seams: list[Seam]  # one more than the stretches
+class Partition(NamedTuple):
+    intervals: list[Subinterval]
+    breakpoints: list[Breakpoint]  # one more than the intervals
 
     def moves(self) -> list[tuple[int | None, Point, Point]]:
         """Every stretch and jump from left to right, as (direction, from, to)."""
         moves: list[tuple[int | None, Point, Point]] = []
-        for stretch, left, right in zip(self.stretches, self.seams, self.seams[1:]):
+        for stretch, left, right in zip(self.intervals, self.breakpoints, self.breakpoints[1:]):
             moves += [(left.out, left.point, left.point)] if left.out != 0 else []
             moves.append((stretch.direction, stretch.lo, stretch.hi))
             moves += [(right.into, right.point, right.point)] if right.into != 0 else []
@@ -67,24 +67,24 @@ class _Cuts(Exception):
         self.points = points
 
 
-def survey(tree: Node, lo: Point, hi: Point, budget: Budget) -> Survey:
+def partition(tree: Node, lo: Point, hi: Point, budget: Budget) -> Partition:
     charts = Charts(budget)
-    smooth = smooth_stretches(tree, lo, hi, charts) if compare(lo, hi) else []
+    smooth = smooth_intervals(tree, lo, hi, charts) if compare(lo, hi) else []
     points = [lo, *(stretch.hi for stretch in smooth)]
     branches = [branch_at(tree, point, budget) for point in points]
-    stretches: list[Stretch] = []
-    seams = [Seam(lo, branches[0])]
+    intervals: list[Subinterval] = []
+    breakpoints = [Breakpoint(lo, branches[0])]
     for stretch, at_lo, at_hi in zip(smooth, branches, branches[1:]):
-        seams[-1] = seams[-1]._replace(out=_lead(stretch.tree, at_lo, stretch.lo, 1))
+        breakpoints[-1] = breakpoints[-1]._replace(out=_lead(stretch.tree, at_lo, stretch.lo, 1))
         parts = _by_direction(stretch, charts)
-        stretches += parts
-        seams += [Seam(part.hi, stretch.tree) for part in parts[:-1]]
+        intervals += parts
+        breakpoints += [Breakpoint(part.hi, stretch.tree) for part in parts[:-1]]
         lead = _lead(stretch.tree, at_hi, stretch.hi, -1)
-        seams.append(Seam(stretch.hi, at_hi, into=lead and -lead))
-    return Survey(stretches, seams)
+        breakpoints.append(Breakpoint(stretch.hi, at_hi, into=lead and -lead))
+    return Partition(intervals, breakpoints)
 
 
-def smooth_stretches(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[Stretch]:
+def smooth_intervals(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[Subinterval]:
     """Lemma: where no guard changes sign and no floor steps, the tree is one analytic branch."""
     budget, steps = charts.budget, 0
 
@@ -114,12 +114,12 @@ def smooth_stretches(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[S
         position, a, b = waiting.popleft()
         budget.spend_on(tree, 2)
         try:
-            found.append((position, Stretch(a, b, branch(tree, Place(sign, floor)))))
+            found.append((position, Subinterval(a, b, branch(tree, Place(sign, floor)))))
         except _Cuts as cuts:
             ends = [a, *cuts.points, b]
             waiting.extend(((*position, i), *pair) for i, pair in enumerate(pairwise(ends)))
         except TooHard:
-            found.append((position, Stretch(a, b, None)))
+            found.append((position, Subinterval(a, b, None)))
         except Undefined as cause:
             raise Hole(a, b, cause) from None
     return [stretch for _, stretch in sorted(found, key=lambda item: item[0])]
@@ -130,7 +130,7 @@ def _has_few_steps(u: Node, a: Point, b: Point) -> bool:
     return values.hi - values.lo < 4
 
 
-def _place(point: Point, budget: Budget | None = None) -> Place:
+def place_of(point: Point, budget: Budget | None = None) -> Place:
     def sign(guard: Node) -> int:
         if budget:
             budget.spend_on(guard, 2)
@@ -150,14 +150,14 @@ def _place(point: Point, budget: Budget | None = None) -> Place:
 def branch_at(tree: Node, point: Point, budget: Budget) -> Node | None:
     budget.spend_on(tree, 8)
     try:
-        return branch(tree, _place(point, budget)) if point.finite else None
+        return branch(tree, place_of(point, budget)) if point.finite else None
     except TooHard:
         return None
     except Undefined as cause:
         raise Hole(point, point, cause) from None
 
 
-def _by_direction(stretch: Stretch, charts: Charts) -> list[Stretch]:
+def _by_direction(stretch: Subinterval, charts: Charts) -> list[Subinterval]:
     """Lemma: a branch whose slope has one sign, but for isolated zeros, runs strictly that way."""
     if stretch.tree is None:
         return [stretch]
@@ -165,7 +165,7 @@ def _by_direction(stretch: Stretch, charts: Charts) -> list[Stretch]:
         chart = charts.of(derivative(stretch.tree), stretch.lo, stretch.hi, strict=False)
     except TooHard:
         return [stretch]
-    return [Stretch(cell.lo, cell.hi, stretch.tree, cell.sign) for cell in chart]
+    return [Subinterval(cell.lo, cell.hi, stretch.tree, cell.sign) for cell in chart]
 
 
 def one_sided(tree: Node, point: Point, side: int) -> Limit:
@@ -178,7 +178,7 @@ def one_sided(tree: Node, point: Point, side: int) -> Limit:
         return limit(tree, None, -side)
     if not point.exact:
         try:
-            return branch(tree, _place(point))
+            return branch(tree, place_of(point))
         except (Undefined, TooHard):
             return math.nan
     value = substitute(tree, {X: point.exact})
