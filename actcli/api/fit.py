@@ -1,7 +1,7 @@
 """Which constants approximate it best?"""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -220,9 +220,7 @@ class _Judge:
             operations=operations(found.tree),
             converged=found.converged,
         )
-        notes, errors = [], [exact.max_rel_error if self.target.is_relative else exact.max_abs_error]
-        if not found.converged:
-            notes.append(f"The fit did not converge, so better constants may exist. {_RETRY}")
+        errors = [exact.max_rel_error if self.target.is_relative else exact.max_abs_error]
         if dtype:
             rounded = self._compared(_read_back(kernel)[1], dtype)
             basis: Any = "model" if library_calls(code) else rounded.basis
@@ -230,18 +228,13 @@ class _Judge:
                 record, rounded_abs_error=rounded.max_abs_error, max_ulp=rounded.max_ulp, basis=basis
             )
             errors.append(self._rounded_error(rounded, dtype))
-            if basis == "model":
-                notes.append(
-                    f"The rounding of {', '.join(library_calls(code))} is up to your library. "
-                    f"To measure the written code, use compare with {option('run', True)}."
-                )
         clamps = found.ends if found.tree is found.guarded and found.ends != span else None
         summary = fit_summary(
             record.to_dict(), found.shape, span, clamps, self.target.is_relative, dtype and dtype.name
         )
         return replace(
             record,
-            notes=tuple(map(Text, notes)),
+            notes=tuple(map(Text, _notes(record, library_calls(code)))),
             report=Text(fit_report(summary, found.constants, dtype and dtype.name)),
             _shortfalls=_shortfalls(record, errors, tolerance, was_searched),
             _source=Source(code, command, summary),
@@ -274,6 +267,21 @@ def _read_back(tree: Node) -> tuple[str, Function]:
     if len(text) > caps.FORMULA_LENGTH:
         text = f"lambda x: {text}"  # code may be longer than a formula
     return text, Function(functions.bind([[f"fit={text}"]], {}, {})[0][0])
+
+
+def _notes(record: Fit, calls: list[str]) -> Iterator[str]:
+    if not record.converged:
+        yield f"The fit did not converge, so better constants may exist. {_RETRY}"
+    if math.isinf(record.max_abs_error):
+        yield (
+            "The fit's slope far out is not exactly the function's, so the absolute error has no bound. "
+            f"A finite {option('range')} gives it one."
+        )
+    if record.basis == "model":
+        yield (
+            f"The rounding of {', '.join(calls)} is up to your library. "
+            f"To measure the written code, use compare with {option('run', True)}."
+        )
 
 
 def _shortfalls(

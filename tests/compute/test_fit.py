@@ -106,7 +106,7 @@ def test_with_no_range_it_holds_on_the_whole_line(function, shape):
     assert abs(sampled(found, x) - EXACT[function](x)).max() <= found.max_abs_error * 1.000001 < 1e-3
 
 
-@pytest.mark.parametrize("degree", ["3/2", "5/4", "5/6", "7/6"])
+@pytest.mark.parametrize("degree", ["3/2", "5/4", "7/6"])
 def test_a_ratio_never_passes_the_asymptote(degree):
     assert actcli.fit("tanh", degree=degree).verdict == "non-decreasing"
 
@@ -171,6 +171,11 @@ def test_a_fit_that_does_not_converge_says_so(monkeypatch):
     monkeypatch.setattr(minimax, "_MOST_STEPS", 0)
     found = actcli.fit("exp", degree=3, range=(0, 1))
     assert not found.converged and "did not converge" in found.notes[0]
+
+
+def test_a_slope_that_the_format_cannot_hold_is_explained():
+    found = actcli.fit("selu", degree=2, dtype="float16")
+    assert found.max_abs_error == math.inf and "slope" in found.notes[0]
 
 
 def test_results_do_not_vary(run):

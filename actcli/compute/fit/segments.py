@@ -6,6 +6,7 @@ is much quicker than a linear programme.
 """
 
 import math
+from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
@@ -29,6 +30,7 @@ class Pieces:
         """The ends of at most `count` pieces: fewer if those are exact."""
         covers = {}
 
+        @cache
         def excess(log_level: float) -> float:
             level = math.exp(log_level)
             points = self._cover(level, count)
@@ -55,15 +57,17 @@ class Pieces:
         return [*points, stop]
 
     def _widest(self, start: float, stop: float, guess: float, level: float) -> float:
+        @cache
         def excess(log_width: float) -> float:
             return math.log(self._error(start, start + math.exp(log_width)) / level)
 
         most = math.log(stop - start)
         low = high = min(math.log(guess), most)
+        step = 0.1 + abs(excess(low)) / (self.degree + 1)  # the error grows as this power of the width
         while excess(low) > 0 and low > most - 25:
-            high, low = low, low - 0.5
+            high, low = low, low - step
         while excess(high) <= 0 and high < most:
-            low, high = high, min(high + 0.5, most)
+            low, high = high, min(high + step, most)
         is_bracketed = excess(low) <= 0 < excess(high)
         return math.exp(brentq(excess, low, high, xtol=1e-6) if is_bracketed else low)
 
