@@ -169,9 +169,9 @@ def test_a_summary_needs_every_logit():
 @pytest.mark.parametrize(
     ("code", "by_numpy"),
     [
-        ("np.exp(x)/np.exp(x).sum()", lambda x, exp: exp(x) / exp(x).sum(-1, keepdims=True)),
+        ("np.exp(x)/np.exp(x).sum(-1, keepdims=True)", lambda x, exp: exp(x) / exp(x).sum(-1, keepdims=True)),
         (
-            "np.exp(x-x.max())/np.exp(x-x.max()).sum()",
+            "np.exp(x-x.max(-1, keepdims=True))/np.exp(x-x.max(-1, keepdims=True)).sum(-1, keepdims=True)",
             lambda x, exp: (weights := exp(x - x.max(-1, keepdims=True))) / weights.sum(-1, keepdims=True),
         ),
     ],
