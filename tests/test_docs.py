@@ -1,4 +1,5 @@
 import doctest
+import importlib
 import inspect
 import math
 import re
@@ -17,6 +18,10 @@ from tests import catalogue_table
 from tests.conftest import ROOT, write
 
 PAGES = {path: path.read_text(encoding="utf-8") for path in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]}
+
+WITH_EXAMPLES = sorted(
+    path for path in ROOT.glob("actcli/**/*.py") if "    >>> " in path.read_text(encoding="utf-8")
+)
 
 
 def examples(text):
@@ -75,18 +80,24 @@ def test_links_lead_somewhere(page):
 
 
 @pytest.mark.parametrize("name", actcli.__all__)
-def test_each_public_name_has_a_docstring_whose_example_runs(name):
+def test_each_public_name_has_a_docstring_with_an_example(name):
     public = getattr(actcli, name)
     assert public.__doc__ and not public.__doc__.startswith(f"{name}(")  # as a dataclass would make up
-    if "import torch" in public.__doc__:
-        pytest.importorskip("torch")
-    runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
-    for test in doctest.DocTestFinder().find(public, name, globs={}):
-        runner.run(test)
-    assert runner.tries and not runner.failures
+    assert ">>>" in public.__doc__
     if inspect.isfunction(public) and name != "function":
         kinds = [parameter.kind for parameter in inspect.signature(public).parameters.values()]
         assert inspect.Parameter.VAR_KEYWORD not in kinds and (not kinds or "Args:" in public.__doc__)
+
+
+@pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: str(path.relative_to(ROOT)))
+def test_the_examples_in_docstrings_give_what_is_shown(path):
+    if "import torch" in path.read_text(encoding="utf-8"):
+        pytest.importorskip("torch")
+    module = importlib.import_module(
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+    )
+    outcome = doctest.testmod(module, optionflags=doctest.ELLIPSIS)
+    assert outcome.attempted and not outcome.failed
 
 
 def test_every_command_and_option_is_documented():
