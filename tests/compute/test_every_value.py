@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import actcli
-from actcli.compute.monotonic.flat_blocks import flat_blocks
+from actcli.compute.monotonic.flat_blocks import flat_blocks, linear_blocks
 from actcli.compute.values import Precision, kernel
 from actcli.formula.floats.formats import FORMATS
 
@@ -22,6 +22,25 @@ def test_a_block_that_is_called_flat_is_flat(formula, length):
     flat = y[flat_blocks(function, Precision(dtype), x[:, 0], x[:, -1])]
     assert np.array_equal(flat, np.broadcast_to(flat[:, :1], flat.shape), equal_nan=True)
     assert formula != "sigmoid" or len(flat) > len(y) / 2
+
+
+SCALING = [
+    "x*(1+x*x)/(1+x*x/3)", "x+x*x*x", "x-x*x*0.3", "x/4", "x*0.5*2", "-x*8", "where(x>2,x/2,x)",
+    "x*sigmoid(x)", "x+1", "(x+1e-3)*2", "x*(2+x)", "x*x/x",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("formula", SCALING)
+@pytest.mark.parametrize("length", [8, 200])
+def test_a_block_that_is_called_linear_is_flat_or_scales_x_exactly(formula, length):
+    dtype, function = FORMATS["float16"], actcli.function(formula).definition
+    x = dtype.block(-31_600, 31_600).reshape(-1, length)
+    y = kernel(function, Precision(dtype))(x.ravel()).reshape(x.shape)
+    arguments = function, Precision(dtype), x[:, 0], x[:, -1]
+    scales = linear_blocks(*arguments) & ~flat_blocks(*arguments)
+    x, y = x[scales], y[scales]
+    assert np.array_equal(y, x * (y[:, -1:] / x[:, -1:]))
+    assert scales.any() or formula == "x*x/x"
 
 
 def test_skipping_changes_no_count():

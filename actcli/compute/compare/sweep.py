@@ -15,7 +15,7 @@ from actcli.compute.compare.reference import Reference
 from actcli.compute.compare.screen import Screen
 from actcli.compute.compare.worst import Mismatches, Worst
 from actcli.compute.landmarks import landmarks
-from actcli.compute.monotonic.flat_blocks import flat_blocks
+from actcli.compute.monotonic.flat_blocks import linear_blocks
 from actcli.compute.values import Precision
 from actcli.data import TASK, Kernel
 from actcli.formula.floats.formats import FLOAT32
@@ -73,12 +73,12 @@ class _Sweep:
         trial = reference.settled(reference.worst(reference.of_outputs(x, outputs(x))))
         self.trial = trial._replace(mismatches=Mismatches())  # the binades count those
         # Nothing is known of a kernel's steps, or of a derivative's.
-        self.typed, self.is_rounded_once, self.is_flat = None, False, np.zeros(len(self.los), bool)
+        self.typed, self.is_rounded_once, self.is_linear = None, False, np.zeros(len(self.los), bool)
         if isinstance(subject, Function) and not reference.order:
             precision = reference.precision
             self.typed = subject.typed if (precision.inner or FLOAT32).is_native else None
             self.is_rounded_once = subject.tree is self.tree and _rounds_once(subject.typed, precision)
-            self.is_flat = flat_blocks(subject, precision, self.los, self.his)
+            self.is_linear = linear_blocks(subject, precision, self.los, self.his)
 
     def binade(self, place: int) -> Worst:
         """The worst errors in one binade, or those of the trial where they are no worse."""
@@ -110,6 +110,6 @@ class _Sweep:
                 first_line, is_harmless = line, binade.line_is_harmless(line, self.trial)
             if not (is_harmless and line == first_line):
                 screen.add(x, y)
-            elif self.is_flat[place]:  # the other outputs are proved to be the same
+            elif self.is_linear[place]:  # the other outputs are proved to be on the line too
                 break
         return screen.worst().merged(Worst(mismatches=mismatches))

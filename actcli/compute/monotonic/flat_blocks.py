@@ -1,4 +1,4 @@
-"""Find the blocks of neighbouring inputs on which a rounded formula provably gives one output.
+"""Find the blocks of neighbouring inputs on which a rounded formula provably gives one output, or scales x.
 
 Lemma: rounding never reverses an order. So a correctly rounded step moves the way that the real operation
 does, and a step that moves one way and is equal at both ends of a block is constant on it.
@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from actcli.compute.values import Precision
+from actcli.formula.floats.formats import AT_LEAST_FLOAT32, Format
 from actcli.formula.floats.stepwise import Stepwise, named_body
 from actcli.formula.tree import Node, X, interpret, is_integer, node, nodes
 from actcli.frontends.functions import Function
@@ -25,6 +26,7 @@ class _Course(NamedTuple):
     way: np.ndarray  # 1 if it never falls, -1 if it never rises, 0 if it is constant, NaN if unknown
     least: np.ndarray  # these two hold only where the way is known
     most: np.ndarray
+    scale: np.ndarray  # plus or minus a power of two, if the result is exactly that times x; else NaN
 
     @property
     def sign(self) -> np.ndarray:
@@ -33,25 +35,81 @@ class _Course(NamedTuple):
 
 def flat_blocks(function: Function, precision: Precision, first: np.ndarray, last: np.ndarray) -> np.ndarray:
     """A mask of the blocks that are proved flat. Block i holds the inputs from first[i] to last[i]."""
+    course = _course(function, precision, first, last)
+    return course.way == 0 if course else np.zeros(len(first), bool)
+
+
+def linear_blocks(
+    function: Function, precision: Precision, first: np.ndarray, last: np.ndarray
+) -> np.ndarray:
+    """A mask of the blocks that are proved flat, or to give exactly x times a power of two."""
+    course = _course(function, precision, first, last)
+    return (course.way == 0) | ~np.isnan(course.scale) if course else np.zeros(len(first), bool)
+
+
+def _course(function: Function, precision: Precision, first: np.ndarray, last: np.ndarray) -> _Course | None:
     dtype = precision.dtype
     assert dtype
     typed = node("call", X, value=function.tree) if precision.exact else function.typed
     steps = tuple(nodes(typed))
-    if precision.inner not in (None, dtype) or any(step.format not in (None, dtype.name) for step in steps):
-        return np.zeros(len(first), bool)  # conversions between formats are steps that the tree does not show
+    same_formats = {None, dtype.name, AT_LEAST_FLOAT32 if dtype.is_native else None}
+    if precision.inner not in (None, dtype) or not {step.format for step in steps} <= same_formats:
+        return None  # conversions between formats are steps that the tree does not show
     starts, ends = (dict(zip(steps, Stepwise(steps, dtype)(x))) for x in (first, last))
 
     def course(tree: Node, *args: _Course) -> _Course:
         start, end = starts[tree], ends[tree]
-        way = np.full(len(first), float(tree is X)) if not args else _way(tree, *args)
+        least, most = np.minimum(start, end).astype(float), np.maximum(start, end).astype(float)
+        if tree.op == "x":
+            way, scale = np.where(start == end, 0.0, 1.0), np.ones(len(first))
+            return _Course(way, least, most, scale)
+        way = _way(tree, *args) if args else np.zeros(len(first))
         is_level = (start == end) & (np.signbit(start) == np.signbit(end)) & ~np.isnan(way)
-        is_level |= np.all([arg.way == 0 for arg in args], axis=0) & (tree is not X)
+        is_level |= np.all([arg.way == 0 for arg in args], axis=0)
         is_moving = (way != 0) & np.isfinite(start) & np.isfinite(end)
         way = np.select([is_level, is_moving], [0, way], np.nan)
-        return _Course(way, np.minimum(start, end).astype(float), np.maximum(start, end).astype(float))
+        scale = np.where(np.isfinite(least + most), _scale(tree, dtype, least, most, *args), np.nan)
+        return _Course(way, least, most, scale)
 
     with np.errstate(all="ignore"):
-        return interpret((typed,), course)[0].way == 0
+        return interpret((typed,), course)[0]
+
+
+def _scale(
+    tree: Node, dtype: Format, least: np.ndarray, most: np.ndarray, *args: _Course
+) -> np.ndarray | float:
+    """The `scale` of a step, whose results at the ends of each block are `least` and `most`.
+
+    Lemma: multiplying by a power of two is exact where the result is normal, and by 1 everywhere.
+    """
+    match tree.op, args:
+        case "cast" | "tie", (a, *_):
+            return a.scale
+        case "neg", (a,):
+            return -a.scale
+        case "select", (a, b, *branches):
+            return _of_branch(a, b, [branch.scale for branch in branches])
+        case "add", (a, b):
+            return np.fmax(_scale_absorbing(a, b, dtype), _scale_absorbing(b, a, dtype))
+        case "mul" | "div", (a, b):
+            is_normal = np.maximum(least, -most) > 2.0 ** (dtype.least_exponent + dtype.digits - 1)
+            if tree.op == "div":
+                return a.scale / _power_of_two(b, is_normal)
+            return np.fmax(a.scale * _power_of_two(b, is_normal), b.scale * _power_of_two(a, is_normal))
+    return np.nan
+
+
+def _power_of_two(factor: _Course, is_normal: np.ndarray) -> np.ndarray:
+    """The factor, where it is a constant by which scaling is exact."""
+    is_exact = (abs(factor.least) == 1) | (is_normal & (abs(np.frexp(factor.least)[0]) == 0.5))
+    return np.where((factor.way == 0) & is_exact, factor.least, np.nan)
+
+
+def _scale_absorbing(large: _Course, small: _Course, dtype: Format) -> np.ndarray:
+    """Lemma: a term below a quarter of the other's ULP is lost when their sum is rounded."""
+    limit = np.maximum(large.least, -large.most) * 2.0 ** -(dtype.digits + 2)
+    is_lost = ~np.isnan(small.way) & (np.maximum(-small.least, small.most) <= limit)
+    return np.where(is_lost, large.scale, np.nan)
 
 
 def _way(tree: Node, a: _Course, *others: _Course) -> np.ndarray:
@@ -68,7 +126,7 @@ def _way(tree: Node, a: _Course, *others: _Course) -> np.ndarray:
         case "div":
             return _way_of_quotient(a, others[0])
         case "select":
-            return _way_of_choice(a, *others)
+            return _of_branch(a, others[0], [branch.way for branch in others[1:]])
     body = _function_of_one_operand(tree)
     return _through(body, a) if body else np.full(len(a.way), np.nan)
 
@@ -78,11 +136,11 @@ def _way_of_quotient(a: _Course, b: _Course) -> np.ndarray:
     return np.where((b.least > 0) | (b.most < 0), way, np.nan)
 
 
-def _way_of_choice(a: _Course, b: _Course, *branches: _Course) -> np.ndarray:
-    """That of the branch, where the whole block takes one."""
+def _of_branch(a: _Course, b: _Course, entries: list[np.ndarray]) -> np.ndarray:
+    """Of one entry for each branch of a comparison, that of the branch which the whole block takes."""
     is_known = ~np.isnan(a.way + b.way)
     sides = [a.most < b.least, (a.way == 0) & (b.way == 0) & (a.least == b.least), a.least > b.most]
-    return np.select([is_known & side for side in sides], [branch.way for branch in branches], np.nan)
+    return np.select([is_known & side for side in sides], entries, np.nan)
 
 
 def _function_of_one_operand(tree: Node) -> Node | None:
