@@ -34,6 +34,8 @@ class Approximation(NamedTuple):
 
 
 class Fitter:
+    """Fits one target on one span, whose ends may be infinite. Each `by_` method takes one kind of shape."""
+
     def __init__(self, target: Target, span: Ends) -> None:
         self.target, self.span, self.asymptotes = target, span, Asymptotes(target, span)
         self.window = self.asymptotes.ends(1e-6)  # where the function does something
@@ -59,10 +61,8 @@ class Fitter:
         reach = max(1.0, *map(abs, self.window))
         sides = np.array([tail.side for tail in self.asymptotes.tails])
         far, farther = (Problem(form, self.target, sides * reach * factor) for factor in (1e2, 1e6))
-        if (
-            not farther.worst(pilot.constants)
-            < 2 * max(far.worst(pilot.constants), pilot.error) + farther.noise
-        ):
+        allowed = 2 * max(far.worst(pilot.constants), pilot.error) + farther.noise
+        if not farther.worst(pilot.constants) < allowed:
             return None
         x = np.union1d(grid, np.outer(sides, reach * np.geomspace(1, 1e4, 60)))
         return self._solved(Form(form.tree, form.names, dict(zip(form.names, pilot.constants))), x)
@@ -187,9 +187,8 @@ class Fitter:
         if not self.target.dtype:
             return found._replace(error=1.001 * found.error)
         rounding = max(self.target.rounded_error(found.tree, found.ends) - found.error, 0)
-        return found._replace(
-            error=1.001 * found.error + rounding * (1.3 if self.target.dtype.is_native else 1)
-        )
+        margin = 1.3 if self.target.dtype.is_native else 1  # the sample holds most of a narrow format
+        return found._replace(error=1.001 * found.error + margin * rounding)
 
 
 def _promising(screened: Sequence[tuple[float, Degree]], target: Target) -> list[Degree]:

@@ -43,6 +43,7 @@ def representable(problem: Problem, real: Solution, dtype: Format) -> Solution:
 
 
 def _best_rounded(problem: Problem, real: Solution, candidates: np.ndarray, dtype: Format) -> Solution:
+    """The best row once it is rounded. Of those that float64 cannot tell apart, the first."""
     rounded = dtype.round(np.clip(candidates, -dtype.largest, dtype.largest))
     errors = np.maximum(abs(problem.errors(rounded)).max(axis=1), 100 * problem.noise)
     constants = rounded[errors.argmin()]
@@ -64,6 +65,7 @@ def _search(problem: Problem, centre: np.ndarray, spacing: np.ndarray, restraint
     spacing = np.maximum(spacing, 2.0 ** np.floor(np.log2(_NEGLIGIBLE * size / effects)))
     origin = np.rint(centre / spacing) * spacing
     errors, step = errors + jacobian @ (origin - centre), step - (origin - centre)
+    # The small terms keep the lattice of full rank where two constants cancel exactly.
     penalties = np.sqrt(count) * (restraint + 1e-14 * effects * spacing + 1e-9 * size)
     curves = np.vstack([jacobian * spacing, np.diag(penalties)])
     moves, reduced = _reduced(curves / size)
