@@ -110,28 +110,23 @@ class _KinkSearch:
 
     def _look_inside(self, part: Region) -> None:
         """A tail may hold infinitely many kinks, so it is followed only until a jump and a few are known."""
-        if part.lo.finite and part.hi.finite:
-            self._halve(part)
-        elif self.jumps and len(self.places) >= _ENOUGH and _has_many_steps(part.tree, part.lo, part.hi):
+        lo, hi, tree, _ = part
+        is_tail, is_long = not (lo.finite and hi.finite), _has_many_steps(tree, lo, hi)
+        if is_tail and is_long and self.jumps and len(self.places) >= _ENOUGH:
             self.has_doubts = True
-        elif length := beyond_period(part.tree):
+        elif is_tail and (length := beyond_period(tree)):
             self._take_period(part, length)
-        else:
+        elif is_long or _is_no_progress(found := parts(tree, lo, hi, self.charts, closed=False)):
             self._halve(part)
+        else:
+            self.take(found)
 
     def _halve(self, part: Region) -> None:
         lo, hi, tree, _ = part
         if (x := middle(lo, hi, approach(lo, hi, (None, None)))) is None:
             raise TooHard
         point = Point.at(x)
-        self.take([part_at(tree, point, self.charts)])
-        for a, b in ((lo, point), (point, hi)):
-            half = pruned(tree, span(a, b))
-            is_same_tail = half is tree and not (a.finite and b.finite)
-            if is_same_tail or _has_many_steps(half, a, b):
-                self.rough.append(Region(a, b, half, "rough"))
-            else:
-                self.take(parts(half, a, b, self.charts, closed=False))
+        self.take([part._replace(hi=point), part_at(tree, point, self.charts), part._replace(lo=point)])
 
     def _take_period(self, tail: Region, length: Fraction) -> None:
         """Lemma: a line plus a periodic part has the same kinks in every period."""
@@ -140,6 +135,10 @@ class _KinkSearch:
         ends = Point.at(start), Point.at(start + 2 * length)
         self.take(parts(tail.tree, *ends, self.charts, closed=False))
         self.repeats |= (len(self.places), len(self.rough)) != before
+
+
+def _is_no_progress(partition: list[Region]) -> bool:
+    return len(partition) == 1 and partition[0].kind == "rough"
 
 
 def _is_one_branch(before: Region | None, point: Region, after: Region | None) -> bool:

@@ -112,7 +112,6 @@ def test_the_whole_catalogue(run):
         ("exp(x*x/4.01)", {"gain": (1 - 4 / 4.01) ** 0.25}),
         ("exp(x*x/4)", {"gain": 0, "mean": 2**0.5}),
         ("floor(x)+relu(x-floor(x))", {"min_slope": 1, "lipschitz": 1}),
-        ("clip(round(x*127),-128,127)/127", {"lipschitz": math.inf, "max_slope": 0}),
         ("x+clip(floor(x-100),0,3)", {"lipschitz": math.inf}),
         ("sqrt(x+abs(x))", {"gradient_factor": math.inf, "variance_slope": 0.5}),
         ("relu(x-1)**0.3", {"gradient_factor": math.inf}),
@@ -126,6 +125,11 @@ def test_the_signal_and_the_lipschitz_constant(formula, expected):
 @pytest.mark.parametrize(("formula", "unproved"), [("floor(x)+relu(x%1)", ()), ("abs(x%2-1)", ("kinks",))])
 def test_one_period_shows_that_there_is_no_jump(formula, unproved):
     assert actcli.describe(formula).unproved == unproved
+
+
+def test_the_kinks_listed_for_a_long_staircase_include_those_nearest_zero():
+    found = actcli.describe("clip(round(x*127),-128,127)/127")
+    assert {(k + 0.5) / 127 for k in range(-6, 6)} <= set(found.kinks) and found.lipschitz == math.inf
 
 
 def test_every_step_of_a_small_quantiser_is_a_kink():

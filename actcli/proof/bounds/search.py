@@ -179,14 +179,12 @@ class Search:
         The cheapest rules come first.
         """
         tree, x = cell.part.tree, span(cell.lo, cell.hi)
-        if cell.part.kind == "rough":
-            self.budget.spend_on(tree, _ENCLOSURE)
-            if not surely_defined(tree, x):  # it may hide a hole, which `at_hole` must see
-                return INF, None
+        self.budget.spend_on(tree, _ENCLOSURE)
+        if cell.part.kind == "rough" and not surely_defined(tree, x):
+            return INF, None  # it may hide a hole, which `at_hole` must see
         model = cell.model if cell.model and _is_fine(cell.model, cell) else None
         height = self._by_model(cell, model) if model else INF
         if not self.record.beats(height):
-            self.budget.spend_on(tree, _ENCLOSURE)
             height = min(height, self.record.top(enclose(tree, x)))
         if not (model or self.record.beats(height)) and (model := self._new_model(cell, seen)):
             height = min(height, self._by_model(cell, model))
