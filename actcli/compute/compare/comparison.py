@@ -25,7 +25,8 @@ MAXIMA = ("max_abs_error", "max_rel_error", "max_ulp")
 WHOLE_LINE: Span = (-math.inf, math.inf)
 _AT_ONCE = 1 << 17  # values: a format or a range with no more is not worth a sweep
 _FINE = 4001  # points of a grid on which kinks and poles are sought
-_AUDIT_LEEWAY = 1e-6  # a sample fails a maximum only if it is larger by this share
+# A sample fails a maximum only if it is larger by this share. A sweep ranks nearly equal errors in floats.
+_PROOF_LEEWAY, _SWEEP_LEEWAY = 1e-6, 1e-3
 
 
 class Finding(NamedTuple):
@@ -107,9 +108,10 @@ def _audited(finding: Finding, rms: float, sampled: Worst) -> Finding:
     absolute = sampled.absolute
     if rms > 1.01 * max(absolute.size, finding.worst.absolute.size):  # beyond the RMS's own doubt
         absolute = finding.worst.absolute._replace(size=rms)
+    leeway = _PROOF_LEEWAY if finding.basis == "proof" else _SWEEP_LEEWAY
     peaks, failed = list(finding.worst.peaks), set()
     for measure, seen in enumerate((absolute, sampled.relative, sampled.ulps)):
-        if seen.size > max(peaks[measure].size, 0) * (1 + _AUDIT_LEEWAY):
+        if seen.size > max(peaks[measure].size, 0) * (1 + leeway):
             peaks[measure] = seen
             failed.add(MAXIMA[measure])
     return finding._replace(

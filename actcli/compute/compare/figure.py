@@ -112,7 +112,7 @@ def _points(label: str, heights: _Heights, style: int, view: View) -> Series:
 def _worst_ulp(finding: Finding) -> str:
     """A line that names the worst input, since an axis of 80 decades does not show where it is."""
     peak = finding.worst.ulps
-    return f"{finding.label}: worst {peak.size:.3g} ULP at x = {peak.x:.6g}" if peak.size > 0 else ""
+    return f"{finding.label}: worst {peak.size:.4g} ULP at x = {peak.x:.6g}" if peak.size > 0 else ""
 
 
 def _of_trace(trace: Trace, reference: Reference, cut: Span | None, rows: slice) -> Errors:

@@ -19,6 +19,7 @@ from actcli.formula.floats.formats import FLOAT64, Format
 from actcli.formula.tree import Node, X, fold
 from actcli.frontends.functions import AnyFunction, Function
 
+NEGLIGIBLE = 1e-310  # an error bound of this size comes from underflow, and is ignored
 _DIGITS = 1e-12  # the share of itself by which the reference's float may be off
 _CLOSE = 1e-9  # so a smaller relative error is not known to 3 digits
 _TINY = 1e-300  # nor is a number this small

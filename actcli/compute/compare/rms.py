@@ -29,6 +29,8 @@ _MARGIN = 8  # floats. An edge may be a hole or a jump, whose one value adds not
 
 
 class Sampled(NamedTuple):
+    """The errors at some inputs, and what they cost."""
+
     error: np.ndarray  # NaN where there is nothing to compare
     work: int
 
@@ -83,12 +85,22 @@ def sampled_rms(
         return Rms(weighted_rms(sampler(np.array([lo]), np.zeros(1)).error), lo)
     centres = np.unique([x for x in (*spikes, lo, 0.0, hi) if lo <= x <= hi])
     edges = _strata(lo, hi, centres)
-    rough_rms, cost = _first_look(sampler, lo, hi)
-    pilot_cells = 1 if cost > _COSTLY else _PILOT_CELLS
-    plan = _Plan(edges, np.full(len(edges) - 1, pilot_cells))
+    plan, last, worst = _planned(sampler, edges)
+    if has_pole and _diverges(last.shares, edges, centres):
+        return Rms(math.inf, worst[1])
+    count = min(math.ceil((last.standard_error / _STANDARD_ERROR) ** 2), _WORK // last.work)
+    rounds = [last, *in_order(lambda seed: plan.run(sampler, seed, last.rms), range(3, count + 2), threaded)]
+    value = weighted_rms(np.array([done.rms for done in rounds]))
+    return Rms(value, max(worst, *(done.worst for done in rounds))[1])
+
+
+def _planned(sampler: Sampler, edges: np.ndarray) -> tuple["_Plan", _Round, tuple[float, float]]:
+    """A plan that suits this error, its first round, and the worst sample so far."""
+    rough_rms, cost = _first_look(sampler, edges[0], edges[-1])
+    plan = _Plan(edges, np.full(len(edges) - 1, 1 if cost > _COSTLY else _PILOT_CELLS))
     last = plan.run(sampler, 0, rough_rms)
     worst = last.worst
-    for seed in (1, 2):  # each plan is made from the round before, so a spike is homed in on
+    for seed in (1, 2):  # each plan is made from the round before, so it closes in on a spike
         if not math.isfinite(last.rms):
             break
         plan = _Plan(edges, _allocation(edges, last, last.work / len(plan.left)))
@@ -96,12 +108,7 @@ def sampled_rms(
         worst = max(worst, last.worst)
         if last.standard_error < _STANDARD_ERROR / 10:
             break
-    if has_pole and _diverges(last.shares, edges, centres):
-        return Rms(math.inf, worst[1])
-    count = min(math.ceil((last.standard_error / _STANDARD_ERROR) ** 2), _WORK // last.work)
-    rounds = [last, *in_order(lambda seed: plan.run(sampler, seed, last.rms), range(3, count + 2), threaded)]
-    value = weighted_rms(np.array([done.rms for done in rounds]))
-    return Rms(value, max(worst, *(done.worst for done in rounds))[1])
+    return plan, last, worst
 
 
 def _allocation(edges: np.ndarray, last: _Round, cost: float) -> np.ndarray:
@@ -160,6 +167,7 @@ class _Plan:
         self.tolerance = 1e-4 * np.sqrt(self.weights.mean() / np.maximum(self.weights, 1e-300))
 
     def run(self, sampler: Sampler, seed: int, rough_rms: float) -> _Round:
+        """One round: two random samples in every cell."""
         x = self.left + self.width * np.random.default_rng(seed).random(len(self.left))
         x.clip(self.least, self.greatest, out=x)
         with np.errstate(all="ignore"):

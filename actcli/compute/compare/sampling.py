@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from actcli.compute.compare.reference import Reference
+from actcli.compute.compare.reference import NEGLIGIBLE, Reference
 from actcli.compute.compare.rms import Sampled, Sampler, Unsettled
 from actcli.compute.compare.worst import Errors
 from actcli.formula.derivative import slope
@@ -18,7 +18,6 @@ from actcli.frontends.functions import Function
 # What a sample costs, in units of one that float64 settles.
 _LONG_DOUBLE_WORK = 30
 _EXACT_WORK = 150  # for each node of the tree
-_UNDERFLOW = 1e-310  # doubt of this size is ignored, as `evaluate` ignores it
 
 
 def formula_sampler(function: Function, reference: Reference) -> Sampler:
@@ -77,6 +76,6 @@ def _attempt(
         (guess,) = estimate((tree,), x)
         error = (y - guess.value).astype(np.float64, copy=False)
         # A bound is some ten times the likely error, so this gives about 4 digits.
-        is_sure = guess.error() <= np.maximum(1e-3 * abs(error), tolerance + _UNDERFLOW)
+        is_sure = guess.error() <= np.maximum(1e-3 * abs(error), tolerance + NEGLIGIBLE)
     is_outside = np.broadcast_to(False if guess.outside is None else guess.outside, x.shape)
     return error, is_sure & np.isfinite(error) & ~is_outside, is_outside

@@ -7,7 +7,7 @@ with its error bound, clears most of them a block at a time. Only the suspects a
 import numpy as np
 
 from actcli.compute.compare.binades import ExactLine
-from actcli.compute.compare.reference import Reference
+from actcli.compute.compare.reference import NEGLIGIBLE, Reference
 from actcli.compute.compare.worst import TIE, Worst
 from actcli.formula.floats.arrays import Estimate
 from actcli.formula.floats.evaluate import DIGITS, evaluate, first_guesses
@@ -18,7 +18,6 @@ from actcli.formula.tree import fold
 
 _BATCH = 2048  # suspects, which are measured together because each call of Arb has a fixed cost
 _CROWD = 0.25  # of a block: so many suspects are mostly ties, or errors too small for float64
-_UNDERFLOW = 1e-310  # doubt of this size is ignored, as `evaluate` ignores it
 
 
 class Screen:
@@ -61,7 +60,7 @@ class Screen:
         error = np.subtract(y, guess.value, dtype=np.float64)
         if _is_all_harmless(error, guess, known):
             return None
-        doubt = np.maximum(guess.error() - _UNDERFLOW, 0)
+        doubt = np.maximum(guess.error() - NEGLIGIBLE, 0)
         limit = known.harmless(np.fmax(abs(guess.value) - doubt, 0), FLOAT32) * (1 + TIE)
         is_suspect = ~(abs(error) + doubt <= limit) | np.isinf(error)
         if np.count_nonzero(is_suspect) > _CROWD * len(x):
@@ -81,7 +80,7 @@ def _is_all_harmless(error: np.ndarray, guess: Estimate, known: Worst) -> bool:
     lo, hi = guess.value.min(), guess.value.max()
     doubt = guess.relative * max(hi, -lo)
     if guess.absolute is not None:
-        doubt += np.maximum(guess.absolute.max() - _UNDERFLOW, 0)
+        doubt += np.maximum(guess.absolute.max() - NEGLIGIBLE, 0)
     largest = np.maximum(error.max(), -error.min()) + doubt
     least = np.fmax(max(lo, -hi) - doubt, 0)
     return bool(largest < np.inf and largest <= known.harmless(least, FLOAT32) * (1 + TIE))
