@@ -1,26 +1,126 @@
-"""One of the caller's Python functions or layers. It is read from its source, and never called."""
+"""One of the caller's Python functions or layers: read from its source, or else traced, and then probed."""
 
-from collections.abc import Collection
+import inspect
+import sys
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from fractions import Fraction
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 from actcli.errors import Error, excerpt
+from actcli.frontends.formula import builder
+from actcli.frontends.formula.binding import ParameterError
 from actcli.frontends.formula.reading import Reading
+
+if TYPE_CHECKING:
+    from actcli.frontends.live.calls import Caller
+
+_TRIAL_VALUE = 0.75  # of an argument that has no default
+_UNCHECKED = "it could not be called on trial inputs, so its formula was not checked against it."
 
 
 class Unread:
     """A callable, which is read once it is known which parameters will be set."""
 
-    def __init__(self, code: object, label: str) -> None:
+    def __init__(self, code: Callable[..., Any], label: str) -> None:
         self.code, self.label = code, label
 
     def readings(self, given: Collection[str]) -> list[tuple[str, Reading]]:
         """Each with the part of the callable that it is of, such as "channel=3", or "" for all of it."""
-        from actcli.frontends.python.live import read
-
-        return [("", read(self.code, given))]
+        readings = _readings(self.code, given)
+        if len(readings) == 1:
+            return [("", readings[0])]
+        return [(f"channel={channel}", reading) for channel, reading in enumerate(readings)]
 
 
 def from_callable(code: object) -> Unread:
     if not callable(code):
         raise Error(f"{excerpt(code)} is not a function.", "Give a Python function, or a formula as text.")
-    name = getattr(getattr(code, "func", code), "__name__", None)
-    return Unread(code, name.strip("<>") if isinstance(name, str) else type(code).__name__)
+    return Unread(code, _name(code))
+
+
+def _name(code: Any) -> str:
+    """A compiled module has that of the module inside, and `Function.apply` that of its class."""
+    code = getattr(code, "func", code)
+    if type(code).__name__ == "OptimizedModule":
+        return _name(code._orig_mod)
+    if hasattr(getattr(code, "__self__", None), "backward") and getattr(code, "__name__", "") == "apply":
+        code = code.__self__
+    names = (getattr(code, key, None) for key in ("__name__", "original_name"))
+    return next((name.strip("<>") for name in names if isinstance(name, str)), type(code).__name__)
+
+
+def _readings(code: Callable[..., Any], given: Collection[str]) -> list[Reading]:
+    """One for each channel. Reading comes first, since it keeps the names of parameters."""
+    from actcli.frontends.live import probe
+    from actcli.frontends.python.live import read
+
+    try:
+        reading = read(code, given)
+    except Error as refusal:
+        if "torch" not in sys.modules:
+            raise
+        return _traced(_caller(_function_of_x(code)), refusal)
+    unset = [name for name, default in reading.parameters.items() if default is None]
+    function = _function_of_x(code, reading.variable, dict.fromkeys(unset, _TRIAL_VALUE))
+    values = dict.fromkeys(unset, builder.number(Fraction(_TRIAL_VALUE)))
+    caller = None
+    try:
+        if probe.vector_call(reading):
+            if probe.check_vector(function, reading, values):
+                return [reading]
+        elif caller := _caller(function, is_torch=reading.origin.autograd == "PyTorch"):
+            readings = [reading] * caller.layout.channels
+            probe.check(caller, readings, values)
+            return readings
+    except ParameterError:  # the defaults do not suit it, but the values that are given may
+        pass
+    except Error as disagreement:
+        return _traced(None if unset else caller, disagreement)
+    return [reading._replace(notes=(*reading.notes, _UNCHECKED))]
+
+
+def _traced(caller: "Caller | None", refusal: Error) -> list[Reading]:
+    """`refusal` is why reading failed, which stands if the code cannot be traced at all."""
+    if not (caller and caller.takes_tensors):
+        raise refusal
+    from actcli.frontends.live import probe
+    from actcli.frontends.live.trace import trace
+
+    readings = trace(caller)
+    probe.check_repeatable(caller)
+    probe.check(caller, readings, is_traced=True)
+    return readings
+
+
+def _caller(function: Callable[[Any], Any], is_torch: bool = False) -> "Caller | None":
+    """Code that has nothing of PyTorch's only gets tensors if it takes nothing else."""
+    from actcli.frontends.live.calls import array_caller, tensor_caller
+    from actcli.frontends.live.state import Snapshot
+
+    state = Snapshot(function)
+    if "torch" not in sys.modules:
+        return array_caller(function, state)
+    first, second = (
+        (tensor_caller, array_caller) if is_torch or state.uses_torch else (array_caller, tensor_caller)
+    )
+    return first(function, state) or second(function, state)
+
+
+def _function_of_x(code: Any, variable: str = "x", arguments: dict[str, float] | None = None) -> Any:
+    """What to call. A class is built with its defaults, as the reader takes it."""
+    from actcli.frontends.live.state import Snapshot
+
+    if not inspect.isclass(code):
+        return partial(_by_keyword, code, variable, arguments) if arguments else code
+    if hasattr(code, "backward") and hasattr(code, "apply"):  # an autograd.Function
+        return code.apply
+    with suppress(Exception), Snapshot(code).undone():
+        instance = code(**arguments or {})
+        return instance.eval() if hasattr(instance, "training") else instance
+    return None
+
+
+def _by_keyword(code: Callable[..., Any], variable: str, arguments: dict[str, float], x: Any) -> Any:
+    return code(**arguments, **{variable: x})

@@ -10,9 +10,10 @@ import torch
 
 from actcli.errors import Error, excerpt
 from actcli.formula.floats.formats import FLOAT64, Format
+from actcli.frontends.live.state import Snapshot
 from actcli.running.calling import outputs_of
 from actcli.running.imported import users_code
-from actcli.running.tensors import applied, as_tensor
+from actcli.running.tensors import Channel, applied, as_tensor
 
 # What the loss passes back. It is not 1, so that a backward that ignores it is caught, and it scales exactly.
 _UPSTREAM = -0.5
@@ -29,6 +30,7 @@ class Autograd:
 
     def __init__(self, label: str, code: Callable[..., Any], wrt: str) -> None:
         self.label, self.code, self.wrt = label, code, wrt
+        self._state = Snapshot(code)
         self.parameter = None if wrt == "x" else _parameter(code, wrt)
 
     def outputs(self, x: np.ndarray, dtype: Format, step: float = 0) -> np.ndarray:
@@ -70,8 +72,8 @@ class Autograd:
 
     @contextmanager
     def _calling(self) -> Iterator[None]:
-        """Every call draws the same random numbers, and the caller's generator does not move."""
-        with torch.random.fork_rng(devices=[]), users_code(f"{self.label}: it"):
+        """Every call draws the same random numbers, and is undone."""
+        with self._state.undone(is_compiled=True), users_code(f"{self.label}: it"):
             torch.default_generator.manual_seed(0)
             yield
 
@@ -86,8 +88,11 @@ def _gradient(output: torch.Tensor, leaf: torch.Tensor) -> torch.Tensor:
 
 def _parameter(code: Callable[..., Any], name: str) -> torch.Tensor:
     """A copy of its value."""
-    if isinstance(code, torch.nn.Module):
-        values: dict[str, Any] = dict(code.named_parameters())
+    values: dict[str, Any]
+    if isinstance(code, Channel):
+        values = code.state or {name.removeprefix("layer."): held for name, held in code.named_parameters()}
+    elif isinstance(code, torch.nn.Module):
+        values = dict(code.named_parameters())
     else:
         arguments = inspect.signature(code, follow_wrapped=False).parameters.values()
         values = {item.name: item.default for item in arguments if isinstance(item.default, int | float)}
