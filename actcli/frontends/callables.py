@@ -117,7 +117,7 @@ def _function_of_x(code: Any, variable: str = "x", arguments: dict[str, float] |
     if hasattr(code, "backward") and hasattr(code, "apply"):  # an autograd.Function
         return code.apply
     with suppress(Exception), Snapshot(code).undone():
-        instance = code(**arguments or {})
+        instance: Any = code(**arguments or {})
         return instance.eval() if hasattr(instance, "training") else instance
     return None
 

@@ -117,7 +117,7 @@ def _is_rounding(
 def _has_huge_step(typed: Node, x: np.ndarray, format: Format) -> np.ndarray:
     steps = tuple(step for step in nodes(expand(typed)) if step.varies)
     sizes = np.abs(evaluate(steps, x)).reshape(-1, len(x))
-    return (sizes > format.largest).any(axis=0)
+    return np.asarray((sizes > format.largest).any(axis=0))
 
 
 def _disagreement(place: str, given: float, expected: float) -> Error:
@@ -145,7 +145,11 @@ def check_repeatable(caller: Caller) -> None:
     with suppress(ArithmeticError, RuntimeError, AssertionError):  # `check` reports those
         first, has_drawn = outputs(0)
         if has_drawn and any(outputs(seed)[0] != first for seed in range(1, _SEEDS)):
-            raise Error("its output is random.", "If that is only in training, call eval() on it first.")
+            raise random_output()
+
+
+def random_output() -> Error:
+    return Error("its output is random.", "If it is only random in training, call eval() on it first.")
 
 
 # Functions of a whole vector.

@@ -129,7 +129,7 @@ class Snapshot:
         torch, undo = self._torch, self._undo
         if isinstance(thing, np.ndarray | np.generic):
             self.arrays.append(thing)
-            if thing.flags.writeable and self._has_room(thing.size):
+            if isinstance(thing, np.ndarray) and thing.flags.writeable and self._has_room(thing.size):
                 undo.append(functools.partial(np.copyto, thing, thing.copy()))
         elif torch and isinstance(thing, torch.Tensor):
             self.arrays.append(thing)

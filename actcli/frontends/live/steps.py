@@ -27,11 +27,17 @@ from actcli.frontends.live.symbols import (
 _ADD, _MULTIPLY = partial(builder.binary, "+"), partial(builder.binary, "*")
 _MAX, _MIN = partial(builder.call, "max"), partial(builder.call, "min")
 _REDUCTIONS = {
-    **{"sum": _ADD, "mean": _ADD, "prod": _MULTIPLY, "logsumexp": partial(builder.call, "logaddexp")},
-    **{"amax": _MAX, "max": _MAX, "amin": _MIN, "min": _MIN},
+    "sum": _ADD,
+    "mean": _ADD,
+    "prod": _MULTIPLY,
+    "logsumexp": partial(builder.call, "logaddexp"),
+    "amax": _MAX,
+    "max": _MAX,
+    "amin": _MIN,
+    "min": _MIN,
 }
 _PRODUCTS = ("mm", "bmm", "mv", "addmm")
-_MOVES = "clone cat stack flip roll repeat index index_select gather".split()
+_MOVES = ["clone", "cat", "stack", "flip", "roll", "repeat", "index", "index_select", "gather"]
 _OTHER_SUMMARIES = (
     "norm",
     "var",

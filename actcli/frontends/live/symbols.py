@@ -30,10 +30,12 @@ class History(NamedTuple):
     def joined(histories: Iterable["History"]) -> "History":
         found = History()
         for history in histories:
-            found = History(*(first or second for first, second in zip(found, history)))._replace(
-                library_calls=found.library_calls | history.library_calls,
-                notes=found.notes | history.notes,
-                hidden_by=found.hidden_by | history.hidden_by,
+            found = History(
+                found.refusal or history.refusal,
+                found.library_calls | history.library_calls,
+                found.notes | history.notes,
+                found.has_slope or history.has_slope,
+                found.hidden_by | history.hidden_by,
             )
         return found
 

@@ -16,6 +16,7 @@ from actcli.errors import Error
 from actcli.formula.tree import X
 from actcli.frontends.formula.reading import Reading
 from actcli.frontends.live.calls import Caller, first_result
+from actcli.frontends.live.probe import random_output
 from actcli.frontends.live.state import global_hooks
 from actcli.frontends.live.steps import Steps, tensors_in
 from actcli.frontends.live.symbols import CONSTANT, History, Storages, Symbols, constants, not_elementwise
@@ -25,7 +26,6 @@ from actcli.frontends.origin import Origin
 _ARITHMETIC = ("add", "sub", "rsub", "mul", "div", "reciprocal", "neg")
 _MOST_EXACT = 100_000  # elements
 _TO_PYTHON = ("numpy", "tolist", "__array__", "__dlpack__", "data_ptr")
-_RANDOM = Error("its output is random.", "If that is only in training, call eval() on it first.")
 
 
 def trace(caller: Caller) -> list[Reading]:
@@ -126,9 +126,9 @@ class _Tracer(TorchDispatchMode):
         else:
             result = operation(*args, **keywords)
         outputs = tensors_in(result)
-        if _is_random(name, operation, args):
+        if _draws(name, operation, args):
             for output in outputs:
-                self.storages.write(output, None, History(refusal=_RANDOM))
+                self.storages.write(output, None, History(refusal=random_output()))
         elif not outputs:
             self.escapes += ["`if`, item() or float()"] if varies and name != "is_same_size" else []
         elif "empty" in name:
@@ -195,7 +195,7 @@ class _PythonCalls(TorchFunctionMode):
         return function(*args, **(kwargs or {}))
 
 
-def _is_random(name: str, operation: Any, args: tuple) -> bool:
+def _draws(name: str, operation: Any, args: tuple) -> bool:
     if name == "rrelu_with_noise":
         return len(args) > 4 and bool(args[4])  # in training
     return torch.Tag.nondeterministic_seeded in operation.tags
