@@ -31,6 +31,9 @@ class Unread:
         readings = _readings(self.code, given)
         if len(readings) == 1:
             return [("", readings[0])]
+        first, *others = readings  # whose notes are the same, and so are given once
+        readings = [first._replace(notes=tuple(f"in every channel, {note}" for note in first.notes))]
+        readings += [reading._replace(notes=()) for reading in others]
         return [(f"channel={channel}", reading) for channel, reading in enumerate(readings)]
 
 
