@@ -3,26 +3,48 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from actcli.api.options import AnyOptions, Expectation
 from actcli.api.request import read_request
 from actcli.api.results import Result, Results, gathered
 from actcli.api.subjects import Subject
+from actcli.data import Span
 from actcli.errors import Error, excerpt
 from actcli.frontends.functions import Function
-from actcli.render.solutions import solution_report
+from actcli.render.solutions import solution_report, undecided_reason
+from actcli.results.solutions import Undecided, ValueRange
 from actcli.wording import Text
 
 
 @dataclass(frozen=True, kw_only=True)
 class Solution(Result):
+    """The values of a parameter for which a function is monotonic, from `check_monotonic(solve=...)`.
+
+    Attributes:
+        function: the label.
+        parameter: the name that was solved for.
+        values: intervals (lo, hi), from left to right. An end that no float equals is rounded inwards.
+        proved: if not, nothing is known, and `values` is empty.
+        included: for each interval, whether each of its true ends belongs to it.
+        expected: the verdict that was asked for.
+        interval: the range of x.
+        reason: why it is not proved, or None.
+
+    >>> import actcli
+    >>> solution = actcli.check_monotonic("x + a*sin(x)", solve="a")
+    >>> solution.values, solution.included
+    (((-1.0, 1.0),), ((True, True),))
+    """
+
     function: str
     parameter: str
-    values: tuple[tuple[float, float], ...]  # intervals, from left to right
-    proved: bool  # if not, nothing is known, and `values` is empty
-    included: tuple[tuple[bool, bool], ...]  # whether each end belongs
+    values: tuple[tuple[float, float], ...]
+    proved: bool
+    included: tuple[tuple[bool, bool], ...]
     expected: Expectation
-    interval: tuple[float, float]  # of x
+    interval: tuple[float, float]
+    reason: str | None
 
     @property
     def is_decided(self) -> bool:
@@ -32,45 +54,57 @@ class Solution(Result):
         """Whether some value is proved to pass."""
         return bool(self.values)
 
+    def for_paper(self) -> dict[str, Any]:
+        return {name: value for name, value in self.to_dict().items() if name != "reason"}
+
 
 def solutions(
     subjects: Sequence[Subject], parameter: str, expected: Expectation, budget: float, options: AnyOptions
 ) -> Solution | Results[Solution]:
-    from actcli.proof.parameters import solution
-    from actcli.proof.parameters.separation import UNKNOWN
-
+    """What `check_monotonic` answers with `solve`."""
     request = read_request(subjects, options, unbound=[parameter])
     if parameter in (options.get("set") or {}):
         request.notes.append(f"The value given for {parameter} has no effect: it is what is solved for.")
-    interval = request.document.span or (-math.inf, math.inf)
     if request.document.traces:
         request.notes.append("The data was left out: only a function has parameters.")
+    interval = request.document.span or (-math.inf, math.inf)
+    found = [_solution(function, parameter, expected, interval, budget) for function in request.curves()]
+    return gathered(found).told(request.notes, request.document.paths)
 
-    def solved(function: Function) -> Solution:
-        if parameter not in function.parameters:
-            raise Error(
-                f"{excerpt(function.label)} has no parameter {excerpt(parameter)}.",
-                "Solve for one that it has.",
-            )
-        tree, requirements = function.with_symbols({parameter: UNKNOWN})
-        direction = 1 if expected in ("increasing", "non-decreasing") else -1
-        family = solution.Family(tree, requirements, interval, direction, not expected.startswith("non-"))
-        parts = solution.solve(family, budget)
-        if any(end.finite and math.isinf(float(end)) for part in parts or () for end in part[:2]):
-            parts = None  # an end beyond the floats would read as no end
-        values = tuple((float(part.lo), float(part.hi)) for part in parts or ())
-        included = tuple((part.has_lo, part.has_hi) for part in parts or ())
-        ends = float(interval[0]), float(interval[1])
-        found = None if parts is None else list(zip(values, included))
-        return Solution(
-            function=function.label,
-            parameter=parameter,
-            values=values,
-            proved=parts is not None,
-            included=included,
-            expected=expected,
-            interval=ends,
-            report=Text(solution_report(function.label, parameter, expected, ends, found)),
+
+def _solution(
+    function: Function, parameter: str, expected: Expectation, interval: Span, budget: float
+) -> Solution:
+    if parameter not in function.parameters:
+        raise Error(
+            f"{excerpt(function.label)} has no parameter {excerpt(parameter)}.", "Solve for one that it has."
         )
+    try:
+        ranges, reason = _passing_values(function, parameter, expected, interval, budget), None
+    except Undecided as failure:
+        ranges, reason = [], undecided_reason(parameter, failure)
+    ends = float(interval[0]), float(interval[1])
+    return Solution(
+        function=function.label,
+        parameter=parameter,
+        values=tuple(values.ends for values in ranges),
+        proved=reason is None,
+        included=tuple(values.included for values in ranges),
+        expected=expected,
+        interval=ends,
+        reason=reason and str(Text(reason)),
+        report=Text(solution_report(function.label, parameter, expected, ends, ranges, reason)),
+    )
 
-    return gathered(list(map(solved, request.curves()))).told(request.notes, request.document.paths)
+
+def _passing_values(
+    function: Function, parameter: str, expected: Expectation, interval: Span, budget: float
+) -> list[ValueRange]:
+    from actcli.proof.parameters.ends import as_floats
+    from actcli.proof.parameters.solution import Family, solve
+    from actcli.proof.parameters.terms import UNKNOWN
+
+    tree, requirements = function.with_symbols({parameter: UNKNOWN})
+    direction = 1 if expected in ("increasing", "non-decreasing") else -1
+    family = Family(tree, requirements, interval, direction, strict=not expected.startswith("non-"))
+    return [as_floats(part) for part in solve(family, budget)]

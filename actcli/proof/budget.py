@@ -6,18 +6,26 @@ STEPS_PER_SECOND = 250_000  # a step is about one interval operation
 
 
 class OutOfBudget(Exception):
-    pass
+    """All the steps have been spent."""
 
 
 class Budget:
+    """The steps that are left, and the effort of the current round.
+
+    A proof is tried in rounds. Each search in a round stops at a size in proportion to `effort`, and
+    says so in a flag, which tells the caller whether a round with more effort could do better.
+
+    Args:
+        seconds: the work allowed, in units of about a second.
+    """
+
     def __init__(self, seconds: float) -> None:
         self.left = seconds * STEPS_PER_SECOND
         self.begin_round(1)
 
     def begin_round(self, effort: int) -> None:
-        """Every search in a round stops at a size in proportion to `effort`."""
         self.effort = effort
-        self.cut_short = False  # a finite search stopped early
+        self.cut_short = False  # a search of a finite interval stopped early
         self.tail_open = False  # a search towards infinity stopped
 
     def spend(self, steps: float) -> None:

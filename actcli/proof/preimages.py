@@ -3,9 +3,7 @@
 import math
 from bisect import bisect_left
 from collections.abc import Iterator
-from contextlib import suppress
 from fractions import Fraction
-from functools import cmp_to_key
 from typing import NamedTuple
 
 from actcli.data import End, Span
@@ -13,10 +11,10 @@ from actcli.formula.rigorous.balls import PRECISIONS, working_precision
 from actcli.formula.rigorous.intervals import Interval, enclose
 from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.tree import Node, const, fold
-from actcli.proof.bounds.parts import Region, parts
+from actcli.proof.bounds.parts import domain_parts
 from actcli.proof.budget import Budget, OutOfBudget
 from actcli.proof.charts import Charts
-from actcli.proof.points import Point, compare, span
+from actcli.proof.points import Point, span
 from actcli.proof.sets import Part, by_sign, joined
 
 _ENOUGH = 8  # inputs found, after which a tail that may hold infinitely many is not followed further
@@ -24,29 +22,46 @@ _RUNGS = 2**40  # places to which an end may move, for each factor of e
 
 
 class Preimage(NamedTuple):
-    parts: list[Part]
-    complete: bool
+    parts: list[Part]  # from left to right
+    complete: bool  # whether they are proved to be all
+    out_of_budget: bool = False
 
 
 def preimage(tree: Node, level: Fraction, interval: Span, seconds: float) -> Preimage:
-    """Outside its domain a tree takes no value."""
+    """The points and intervals on which a function equals a number. Outside its domain it equals none.
+
+    Args:
+        tree: the function.
+        level: the number.
+        interval: the range of x, with its finite ends.
+        seconds: the budget.
+    """
+    difference = fold("add", tree, const(-level))
     found, budget, (lo, hi) = Preimage([], False), Budget(seconds), interval
-    with suppress(TooHard, OutOfBudget):
+    try:
         while True:
             with working_precision(PRECISIONS[budget.effort > 4]):
-                answers = list(_search(tree, level, Point.at(lo), Point.at(hi), Charts(budget)))
-                found = Preimage(joined([part for part in answers if part]), None not in answers)
-            is_promising = budget.cut_short or budget.tail_open
-            if found.complete or not is_promising or (budget.tail_open and len(found.parts) >= _ENOUGH):
-                break
+                answers = list(_zeros(difference, Point.at(lo), Point.at(hi), Charts(budget)))
+                found = Preimage(joined(filter(None, answers)), None not in answers)
+            if found.complete or not (budget.cut_short or budget.tail_open):
+                return found
             if budget.effort == 1:
-                lo, hi = _moved_in(tree - level, lo, hi), _moved_in(tree - level, hi, lo)
+                lo, hi = _moved_in(difference, lo, hi), _moved_in(difference, hi, lo)
+            may_be_endless = budget.tail_open and (lo == -math.inf or hi == math.inf)
+            if may_be_endless and len(found.parts) >= _ENOUGH:
+                return found
             budget.begin_round(4 * budget.effort)
-    return found
+    except TooHard:
+        return found
+    except OutOfBudget:
+        return found._replace(out_of_budget=True)
 
 
 def _moved_in(difference: Node, end: End, other: End) -> End:
-    """An end of an interval, moved past what plainly holds no zero. A staircase is then short enough."""
+    """An end of an interval, moved past what plainly holds no zero. A staircase is then short enough.
+
+    The new end is found by bisection on a ladder of places, evenly spaced in asinh(x).
+    """
 
     def place(rung: int) -> Fraction:
         return Fraction(math.sinh(rung / _RUNGS if end < other else -rung / _RUNGS))
@@ -64,28 +79,18 @@ def _moved_in(difference: Node, end: End, other: End) -> End:
     return found if min(end, other) < found < max(end, other) else end
 
 
-def _search(tree: Node, level: Fraction, lo: Point, hi: Point, charts: Charts) -> Iterator[Part | None]:
-    """The points and intervals at the level, from left to right, and None for each that is in doubt."""
-    difference = fold("add", tree, const(-level))
-    for start, end, branch, kind in _regions(difference, lo, hi, charts):
-        part = Part.only(start) if start is end else Part(start, end)
-        for each, sign in [(part, None)] if kind == "rough" else by_sign(branch, part, charts):
-            if sign:
-                continue
-            box = each.lo.box if each.lo is each.hi else span(each.lo, each.hi)
+def _zeros(tree: Node, lo: Point, hi: Point, charts: Charts) -> Iterator[Part | None]:
+    """The points and intervals where the tree is 0, from left to right, and None for each in doubt."""
+    for region in domain_parts(tree, lo, hi, charts):
+        whole = Part.only(region.lo) if region.is_point else Part(region.lo, region.hi)
+        signed = [(whole, None)] if region.kind == "rough" else by_sign(region.tree, whole, charts)
+        for part, sign in signed:
             if sign == 0:
                 # The whole tree is asked again, so that a fault in a branch or a chart gives only a doubt.
-                yield None if enclose(difference, box).avoids_zero else each
-            elif not enclose(branch, box).avoids_zero:
+                yield part if _may_be_zero(tree, part) else None
+            elif sign is None and _may_be_zero(region.tree, part):
                 yield None
 
 
-def _regions(tree: Node, lo: Point, hi: Point, charts: Charts) -> list[Region]:
-    """The points and intervals of the domain, from left to right."""
-
-    def order(a: Region, b: Region) -> int:
-        return compare(a.lo, b.lo) or compare(a.hi, b.hi)
-
-    return sorted(
-        (each for each in parts(tree, lo, hi, charts) if each.kind != "hole"), key=cmp_to_key(order)
-    )
+def _may_be_zero(tree: Node, part: Part) -> bool:
+    return not enclose(tree, part.lo.box if part.is_point else span(part.lo, part.hi)).avoids_zero

@@ -9,7 +9,7 @@ from actcli.proof.points import Point, compare, sign_at
 
 
 class Part(NamedTuple):
-    """An interval, by default open."""
+    """A connected part of a set: an interval, by default open, or a single point."""
 
     lo: Point
     hi: Point
@@ -19,6 +19,10 @@ class Part(NamedTuple):
     @staticmethod
     def only(point: Point) -> "Part":
         return Part(point, point, True, True)
+
+    @property
+    def is_point(self) -> bool:
+        return self.lo is self.hi
 
 
 def joined(parts: Iterable[Part]) -> list[Part]:
@@ -33,14 +37,21 @@ def joined(parts: Iterable[Part]) -> list[Part]:
 
 
 def by_sign(smooth: Node, part: Part, charts: Charts) -> Iterator[tuple[Part, int | None]]:
-    """A point or an open interval, cut into such parts, each with the tree's sign there if that is known."""
-    if part.lo is part.hi:
+    """Cut a part at the zeros of a tree. Yields points and open intervals, each with the sign if known.
+
+    Lemma: a continuous function is 0 at a point that has opposite signs on either side.
+
+    Args:
+        smooth: a branch that has a value throughout the part.
+        part: a point, or an interval whose ends are left out.
+        charts: where signs are found, and work is counted.
+    """
+    if part.is_point:
         yield part, sign_at(smooth, part.lo)
         return
     before = None
     for cell in charts.of(smooth, part.lo, part.hi, strict=True):
         if before:
-            # Lemma: a continuous function is 0 at a point that has opposite signs on either side.
             crosses = before.sign and cell.sign == -before.sign
             yield Part.only(cell.lo), 0 if crosses else sign_at(smooth, cell.lo)
         yield Part(cell.lo, cell.hi), cell.sign

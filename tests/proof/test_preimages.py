@@ -74,6 +74,25 @@ def test_infinitely_many_are_complete_only_in_a_range():
     assert table.complete.all()
 
 
+@pytest.mark.parametrize(
+    ("formula", "interval", "expected"),
+    [
+        ("x%1", (0, 50), [n + 0.5 for n in range(50)]),
+        ("x%1", (-200, 100), [n + 0.5 for n in range(-200, 100)]),
+        ("where(abs(x)<30, x%1, 0)", None, [n + 0.5 for n in range(-30, 30)]),
+        ("sin(pi*x)/2", (0, 60), [n + 0.5 for n in range(0, 60, 2)]),
+    ],
+)
+def test_a_long_finite_list_is_whole(formula, interval, expected):
+    table = actcli.invert(formula, y=0.5, range=interval)
+    assert table.x.tolist() == expected and table.complete.all()
+
+
+def test_a_list_that_the_budget_cuts_short_says_so():
+    table = actcli.invert("x%1", y=0.5, range=(0, 1000), budget=0.2)
+    assert not table.complete.any() and "budget ran out" in table.notes[-1]
+
+
 def test_tangencies_without_end_are_listed_near_zero():
     found, table = inputs("sin", 1)
     assert pytest.approx((math.pi / 2,) * 2) in found and not table.complete.any()

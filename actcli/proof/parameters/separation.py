@@ -1,39 +1,37 @@
 """Write f(x; a) as k(a) * (P(u) + t(a)*Q(u)) plus a term in a alone, where u is x scaled and shifted.
 
+For x*sigmoid(a*x) and a > 0: u is a*x, k is 1/a, P is u*sigmoid(u), and Q is 0.
+
 All of it holds on one open interval of a, throughout which every sign that is asked for is the same.
-Trees of the parameter alone are written in X, as those of u are, so that the same tools serve both.
+A `Place` stands for that interval. Trees of a alone are written in X, as those of u are, so that the
+same tools serve both.
 """
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import combinations
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from actcli.formula.derivative import derivative
 from actcli.formula.rigorous.algebra import simplify
-from actcli.formula.rigorous.branches import Place, Undefined, branch
+from actcli.formula.rigorous.branches import Place, Undefined
 from actcli.formula.rigorous.polynomials import TooHard, known
 from actcli.formula.tree import (
-    MINUS_ONE,
     NO_VALUE,
     ONE,
     ZERO,
     Node,
     X,
     absolute,
-    build,
-    fold,
     interpret,
-    is_integer,
     node,
     nodes,
-    parameter,
+    rebuild,
     substitute,
-)  # fmt: skip
+)
+from actcli.proof.parameters.terms import Terms, has_unknown, is_of_parameter, of_parameter, separate
 
-UNKNOWN = parameter("the unknown")
-_MOST_TERMS = 32
-Terms = dict[Node, Node]  # a sum of products: for each factor in a, the factor in u
+_MOST_CHANGES = 48  # of variable, that are tried
 
 
 class Separated(NamedTuple):
@@ -46,135 +44,113 @@ class Separated(NamedTuple):
     shift: Node = ZERO
 
 
-def has_unknown(tree: Node) -> bool:
-    return UNKNOWN in nodes(tree)
-
-
 def separations(tree: Node, place: Place) -> Iterator[Separated]:
-    """Where f has a value, it equals each of these forms."""
+    """The forms that are found. Wherever the function has a value, it equals each of them.
 
-    def of_parameter(each: Node) -> Node:
-        return branch(substitute(each, {UNKNOWN: X}), place)
-
-    for scale, shift in _changes_of_variable(tree):
+    Args:
+        tree: the function, with UNKNOWN for the parameter.
+        place: gives the sign of a tree of the parameter.
+    """
+    tree = _with_cases_decided(tree, place)
+    for scale, shift in islice(_without_repeats(_changes_of_variable(tree)), _MOST_CHANGES):
         with suppress(TooHard, Undefined):
-            if way := known(place.sign(of_parameter(scale))):
-                found = _affine(_terms(substitute(tree, {X: (X - shift) / scale}), place), place)
-                assert not any(map(has_unknown, (found.fixed, found.weighted, found.weight)))
-                found = found._replace(scale=of_parameter(scale), shift=of_parameter(shift))
-                yield found._replace(sign=found.sign * way, is_mirrored=way < 0)
+            smooth_scale, smooth_shift = of_parameter(scale, place), of_parameter(shift, place)
+            if way := known(place.sign(smooth_scale)):
+                in_u = substitute(tree, {X: (X - shift) / scale})
+                form = _affine(separate(in_u, place), place)
+                assert not any(map(has_unknown, (form.fixed, form.weighted, form.weight)))
+                yield form._replace(
+                    sign=form.sign * way, is_mirrored=way < 0, scale=smooth_scale, shift=smooth_shift
+                )
 
 
-def _changes_of_variable(tree: Node) -> Iterator[tuple[Node, Node]]:
-    """Each scale and shift worth trying: none, those of inner lines, the parameter's own expressions
-    and their roots, and those that put two thresholds at 0 and 1."""
-    inner = [each.args[0] - each.args[1] if each.op == "select" else each for each in nodes(tree)]
-    lines = [each for each in inner if each.varies and has_unknown(each) and not derivative(each).varies]
-    changes = [(ONE, ZERO)]
-    changes += [(derivative(line), substitute(line, {X: ZERO})) for line in lines]
-    factors = [each for each in nodes(tree) if not each.varies and has_unknown(each)]
-    changes += [(scale, ZERO) for each in factors for scale in (each, 1 / each)]
-    roots = [node("sqrt", absolute(each)) for each in factors]
-    changes += [(scale, ZERO) for each in roots for scale in (each, 1 / each)]
-    compared = (side for each in nodes(tree) if each.op == "select" for side in each.args[:2])
-    thresholds = dict.fromkeys(side for side in compared if not side.varies)
-    changes += [(1 / (b - a), a / (a - b)) for a, b in combinations(thresholds, 2) if has_unknown(b - a)]
-    yield from list(dict.fromkeys(changes))[:_MOST_TERMS]
+def _with_cases_decided(tree: Node, place: Place) -> Node:
+    """The tree without the comparisons that read only the parameter, such as where(a < 0, ...)."""
 
-
-def _terms(tree: Node, place: Place) -> Terms:
-    def step(each: Node, *args: Terms) -> Terms:
-        if not has_unknown(each):
-            return {ONE: each}
-        if not each.varies:
+    def step(old: Node, *args: Node) -> Node:
+        if old.op == "select" and is_of_parameter(gap := node("add", args[0], -args[1])):
             try:
-                return _sum([(branch(substitute(each, {UNKNOWN: X}), place), ONE)])
+                return args[3 + known(place.sign(of_parameter(gap, place)))]
             except Undefined:
-                return {ONE: NO_VALUE}  # which matters only if its branch is taken
-        return _combined(each, args, place)
+                return NO_VALUE
+        return rebuild(old, *args)
 
     return interpret((tree,), step)[0]
 
 
-def _combined(tree: Node, args: tuple[Terms, ...], place: Place) -> Terms:
-    match tree.op:
-        case "tie":
-            return args[0]
-        case "add":
-            return _sum([*args[0].items(), *args[1].items()])
-        case "neg":
-            return _product(args[0], {ONE: MINUS_ONE})
-        case "mul":
-            return _product(*args)
-        case "div":
-            factor, part = _single(args[1])
-            if not known(place.sign(factor)):
-                return {ONE: NO_VALUE}
-            return _sum([(k / factor, fold("div", each, part)) for k, each in args[0].items()])
-        case "pow" if is_integer(tree.args[1]) and 1 <= tree.args[1].value <= 8 and set(args[0]) != {ONE}:
-            power = args[0]
-            for _ in range(int(tree.args[1].value) - 1):
-                power = _product(power, args[0])
-            return power
-        case "sqrt" if set(args[0]) - {ONE}:
-            factor, part = _single(args[0])
-            sign = known(place.sign(factor))
-            return _sum([(fold("sqrt", sign * factor), fold("sqrt", sign * part))]) if sign else {}
-        case "select":
-            # Lemma: a - b = k*g has the sign of g times that of k.
-            factor, gap = _single(_sum([*args[0].items(), *_product(args[1], {ONE: MINUS_ONE}).items()]))
-            gap = known(place.sign(factor)) * gap
-            factors = dict.fromkeys(k for each in args[2:] for k in each)
-            return _sum(
-                [(k, build("select", gap, ZERO, *(each.get(k, ZERO) for each in args[2:]))) for k in factors]
-            )
-    if any(set(each) - {ONE} for each in args):
-        raise TooHard
-    return {ONE: fold(tree.op, *(each.get(ONE, ZERO) for each in args))}
+def _without_repeats(changes: Iterator[tuple[Node, Node]]) -> Iterator[tuple[Node, Node]]:
+    seen = set()
+    for change in changes:
+        if change not in seen:
+            seen.add(change)
+            yield change
 
 
-def _constant_ratio(top: Node, bottom: Node) -> Node | None:
-    ratio = ONE if top is bottom else simplify(top / bottom)
-    return None if ratio.varies else ratio
+def _changes_of_variable(tree: Node) -> Iterator[tuple[Node, Node]]:
+    """Each scale and shift that is worth trying. They are guesses: a wrong one only fails to separate."""
+    yield ONE, ZERO
+    yield from _inner_lines(tree)
+    factors = list(filter(is_of_parameter, nodes(tree)))
+    for scale in [*factors, *(node("sqrt", absolute(factor)) for factor in factors)]:
+        yield scale, ZERO
+        yield 1 / scale, ZERO
+    yield from _between_thresholds(tree)
+    for rate in _rates_of_growth(tree):  # a*exp(2*x) is exp(2*u), if u is x + log(a)/2
+        for factor in factors:
+            shift = node("log", absolute(factor))
+            yield rate, shift
+            yield rate, -shift
 
 
-def _sum(products: list[tuple[Node, Node]]) -> Terms:
-    """Products whose factors in a are multiples of one another become one."""
-    terms: Terms = {ONE: ZERO}
-    for factor, part in products:
-        like, ratio = next(((k, r) for k in terms if (r := _constant_ratio(factor, k))), (factor, ONE))
-        terms[like] = terms.get(like, ZERO) + ratio * part
-    if len(terms) > _MOST_TERMS:
-        raise TooHard
-    return {factor: part for factor, part in terms.items() if part is not ZERO}
+def _inner_lines(tree: Node) -> Iterator[tuple[Node, Node]]:
+    """Those that make u of a part such as a*x + 1, or of the difference that a comparison tests."""
+    for part in nodes(tree):
+        line = part.args[0] - part.args[1] if part.op == "select" else part
+        if _is_line(line) and has_unknown(line):
+            yield derivative(line), substitute(line, {X: ZERO})
 
 
-def _product(first: Terms, second: Terms) -> Terms:
-    return _sum([(j * k, p * q) for j, p in first.items() for k, q in second.items()])
+def _between_thresholds(tree: Node) -> Iterator[tuple[Node, Node]]:
+    """Those that put two numbers that something is compared with at u = 0 and u = 1."""
+    compared = [side for part in nodes(tree) if part.op == "select" for side in part.args[:2]]
+    thresholds = dict.fromkeys(side for side in compared if not side.varies)
+    for a, b in combinations(thresholds, 2):
+        if has_unknown(b - a):
+            yield 1 / (b - a), a / (a - b)
 
 
-def _single(terms: Terms) -> tuple[Node, Node]:
-    """The sum as one product. Like factors in u are collected, and then like factors in a again."""
-    for _ in range(2 if len(terms) > 1 else 0):
-        terms = _sum([(second, first) for first, second in terms.items()])
-    if len(terms) > 1:
-        raise TooHard
-    return next(iter(terms.items()), (ONE, ZERO))
+def _rates_of_growth(tree: Node) -> list[Node]:
+    """The c of each exp(c*x + d)."""
+    return [derivative(part.args[0]) for part in nodes(tree) if part.op == "exp" and _is_line(part.args[0])]
+
+
+def _is_line(tree: Node) -> bool:
+    return tree.varies and not derivative(tree).varies
 
 
 def _affine(terms: Terms, place: Place) -> Separated:
+    """Try 1 and each factor of the parameter as k. Terms that do not read u only move f up or down."""
     moving = {factor: part for factor, part in terms.items() if part.varies}
-    for common in moving if len(moving) == 1 else dict.fromkeys([ONE, *moving]):
-        ratios = [(simplify(factor / common), part) for factor, part in moving.items()]
-        weight = next((ratio for ratio, _ in ratios if ratio.varies), ZERO)
-        fixed = weighted = ZERO
-        for ratio, part in ratios:
-            share = simplify(derivative(ratio) / derivative(weight)) if ratio.varies else ZERO
-            rest = simplify(ratio - share * weight)
-            if share.varies or rest.varies:
-                break
-            fixed, weighted = fixed + rest * part, weighted + share * part
-        else:
-            if sign := known(place.sign(common)):
-                return Separated(sign, fixed, weighted, weight)
+    candidates = list(moving) if len(moving) == 1 else dict.fromkeys([ONE, *moving])
+    for common in candidates:
+        form = _with_one_weight([(simplify(factor / common), part) for factor, part in moving.items()])
+        if form and (sign := known(place.sign(common))):
+            return form._replace(sign=sign)
     raise TooHard
+
+
+def _with_one_weight(products: list[tuple[Node, Node]]) -> Separated | None:
+    """The sum as P + t*Q, if each factor of the parameter is rest + share*t with both numbers constant."""
+    weight = next((factor for factor, _ in products if factor.varies), ZERO)
+    fixed = weighted = ZERO
+    for factor, part in products:
+        share = _share(factor, weight) if factor.varies else ZERO
+        rest = simplify(factor - share * weight)
+        if share.varies or rest.varies:
+            return None
+        fixed, weighted = fixed + rest * part, weighted + share * part
+    return Separated(1, fixed, weighted, weight)
+
+
+def _share(factor: Node, weight: Node) -> Node:
+    return ONE if factor is weight else simplify(derivative(factor) / derivative(weight))

@@ -19,18 +19,33 @@ Conditions = list[tuple[Node, WeightLimit]]  # trees of the parameter, each of w
 def window_conditions(
     tree: Node, lo: Node | None, hi: Node | None, strict: bool, budget: Budget
 ) -> Iterator[Conditions]:
-    """For each window, when it holds u from `lo` to `hi`. None stands for an infinite end."""
+    """For each window that can hold the range of u, the conditions under which it does.
+
+    Args:
+        tree: the function of u. It is TooHard if it has a jump or infinitely many turns.
+        lo: the left end of the range of u, as a tree of the parameter; None if it is infinite.
+        hi: the right end, likewise.
+        strict: whether a flat interval ends a window too.
+        budget: where work is counted.
+    """
     for start, stop in _windows(tree, strict, budget):
-        edges = [(end, side, edge) for end, side, edge in ((lo, 1, start), (hi, -1, stop)) if edge.finite]
-        if all(end for end, _, _ in edges):
-            yield [(end, bound_at(side, side * X, edge)) for end, side, edge in edges if end]
+        conditions = []
+        for end, side, edge in ((lo, 1, start), (hi, -1, stop)):
+            if edge.finite:
+                if end is None:
+                    break
+                conditions.append((end, bound_at(side, side * X, edge)))
+        else:
+            yield conditions
 
 
 def _windows(tree: Node, strict: bool, budget: Budget) -> list[tuple[Point, Point]]:
-    edges = [Point.at(-math.inf), Point.at(math.inf)]
-    for direction, start, stop in partition(tree, edges[0], edges[1], budget).moves():
-        if direction is None or start is stop:  # a doubt, or a jump
+    start, last = Point.at(-math.inf), Point.at(math.inf)
+    gaps = []
+    for move in partition(tree, start, last, budget).moves():
+        if move.direction is None or move.start is move.end:  # a doubt, or a jump
             raise TooHard
-        if direction < 0 or (strict and direction == 0):
-            edges[-1:-1] = start, stop
-    return [(start, stop) for start, stop in zip(edges[::2], edges[1::2]) if compare(start, stop)]
+        if move.direction < 0 or (strict and move.direction == 0):
+            gaps.append((start, move.start))
+            start = move.end
+    return [(lo, hi) for lo, hi in [*gaps, (start, last)] if compare(lo, hi)]

@@ -1,13 +1,17 @@
+import json
 import math
 import random
+import re
 
 import mpmath as mp
 import numpy as np
 import pytest
 
 import actcli
+from tests.conftest import DATA
 
 INF = math.inf
+FAMILIES = json.loads((DATA / "parametric-families.json").read_text())
 
 
 def least(slope, start):
@@ -22,7 +26,7 @@ def silu_slope(x):
 
 def as_text(found):
     return " ".join(
-        f"{'[' if left else '('}{lo:.11g},{hi:.11g}{']' if right else ')'}"
+        f"{'[' if left else '('}{float(lo):.11g},{float(hi):.11g}{']' if right else ')'}"
         for (lo, hi), (left, right) in zip(found.values, found.included)
     )
 
@@ -57,6 +61,22 @@ def as_text(found):
         ("(x+sqrt(x*x+a))/2", "[0,inf)", "(0,inf)"),
         ("x+sqrt(a*x*x)", "[0,1]", "[0,1)"),
         ("where(x<1,x,where(x<a,1,x-1))", "[2,inf)", ""),
+        # periodic on one side only
+        ("where(x>0,x,a*(sin(x)-cos(x)))", "[0,0]", ""),
+        ("where(x>5000,x+9,x+a*sin(x))", "[-1,1]", "[-1,1]"),
+        ("x+a*abs(sin(relu(x)))", "[-1,1]", None),
+        ("x+a*floor(relu(x))", "[0,inf)", None),
+        # a wave on a slope that is not periodic
+        ("x+tanh(x)+a*sin(x)", "[-1,1]", None),
+        ("softplus(x)+a*sin(x)", "[0,0]", "[0,0]"),
+        ("x+a*x*sin(x)", "[0,0]", None),
+        ("x+softsign(x)+a*cos(2*x)", "[-0.5,0.5]", None),
+        ("floor(x)+x+a*tanh(x)", "[-1,inf)", None),
+        ("max(x%1,a*(x%1))", "", None),
+        # a factor that is 0 at a value with no closed form
+        ("(a*a-2)*tanh(x)", f"(-inf,{-(2**0.5):.11g}] [{2**0.5:.11g},inf)", None),
+        ("max(x,(a*a-2)*x)", f"(-inf,{-(2**0.5):.11g}] [{2**0.5:.11g},inf)", None),
+        ("1/(1+a*exp(-2*x))", "[0,inf)", "(0,inf)"),
     ],
 )
 def test_sets(formula, never_falls, increasing):
@@ -64,6 +84,69 @@ def test_sets(formula, never_falls, increasing):
         if expected is not None:
             found = actcli.check_monotonic(formula, solve="a", expect=expect)
             assert (found.proved, as_text(found)) == (True, expected)
+
+
+@pytest.mark.parametrize("family", FAMILIES, ids=lambda family: family["name"])
+def test_families_from_the_literature(family):
+    found = actcli.check_monotonic(family["formula"], solve="a")
+    assert found.proved or not family["in_class"]
+    if found.proved:
+        expected = re.findall(r"([\[(])(\S+), (\S+?)([])])", family["never_falls"])
+        assert list(found.values) == [
+            pytest.approx((float(lo), float(hi)), 1e-14) for _, lo, hi, _ in expected
+        ]
+        assert list(found.included) == [(left == "[", right == "]") for left, _, _, right in expected]
+
+
+@pytest.mark.parametrize("formula", ["gelu(x)+a*x", "gelu(x)-a*x", "x+3*a*sin(x)", "x**3+a*x**2+x"])
+def test_every_printed_end_passes(run, formula):
+    def solved(*options):
+        return run("check-monotonic", formula, "--solve", "a", *options)
+
+    texts = [solved().out, solved("--format", "json").out]
+    texts += [solved("--format", "csv", *digits).out for digits in ((), ("--digits", 4), ("--digits", 9))]
+    for text in texts:
+        ends = set(re.findall(r"-?\d\.\d+", text))
+        assert ends
+        for end in ends:
+            assert actcli.check_monotonic(formula, set={"a": end}).meets("non-decreasing"), end
+
+
+def test_an_exact_end_stays_exact():
+    found = actcli.check_monotonic("x+10*a*sin(x)", solve="a")
+    assert found.values == ((-0.1, 0.1),) and "-0.1 ≤ a ≤ 0.1," in str(found)
+    assert "a ≥ 0.12345678901234," in str(actcli.check_monotonic("(a-0.12345678901234)*x", solve="a"))
+
+
+def test_a_set_too_narrow_for_12_digits():
+    assert "a = 1/3," in str(actcli.check_monotonic("(3*a-1)*x*x", solve="a"))
+    found = actcli.check_monotonic("1e-14*x+(3*a-1)*sin(x)", solve="a")
+    lo, hi = re.search(r"(\S+) ≤ a ≤ (\S+),", str(found)).groups()
+    assert (1 - 1e-14) / 3 <= float(lo) < float(hi) <= (1 + 1e-14) / 3
+
+
+def test_bounds_from_near_zero_are_not_taken_for_those_of_a_whole_tail():
+    """The slope of the waves comes ever closer to -1 - pi, but only far out."""
+    found = actcli.check_monotonic("a*x+sin(x)+sin(pi*x)", solve="a", budget=1)
+    assert all(lo >= 1 + math.pi for lo, _ in found.values)
+
+
+@pytest.mark.parametrize(
+    ("formula", "options", "words"),
+    [
+        ("x+a*tanh(x)+a*a*atan(x)", {}, "No scale or shift"),
+        ("a*x+sin(x)+sin(pi*x)", {"budget": 1}, "could not be bounded towards infinity"),
+        ("x+a*tanh(x)", {"budget": 0.001}, "The budget ran out"),
+        ("where(x>a,x,0)", {"range": (-1, 1)}, "moves the range"),
+        ("x+floor(a)*tanh(x)", {}, "a alone has steps"),
+        ("x+1e-400*a*tanh(x)", {}, "too large"),
+        ("x+1e300*1e300*a*tanh(x)", {}, "too small"),
+    ],
+)
+def test_the_cause_of_an_undecided_set(formula, options, words):
+    found = actcli.check_monotonic(formula, solve="a", **options)
+    assert not found.proved and words in found.reason
+    assert ("affine" in str(found)) == (words == "No scale or shift")
 
 
 def test_an_end_with_no_closed_form(run):

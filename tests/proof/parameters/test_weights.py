@@ -10,9 +10,10 @@ from actcli.formula.tree import PI, X, const, substitute
 from actcli.proof.budget import Budget
 from actcli.proof.charts import Charts
 from actcli.proof.parameters import solution
-from actcli.proof.parameters.separation import UNKNOWN, _terms
+from actcli.proof.parameters.terms import UNKNOWN, separate
 from actcli.proof.parameters.weights import WeightLimit, _confirm, _Slope, _tightest
 from actcli.proof.points import Point
+from actcli.results.solutions import Undecided
 from tests.trees import INF, end, point, tree, truth
 
 
@@ -40,7 +41,7 @@ def _precision():
 def test_a_cell_in_doubt_must_rise_for_every_weight_within_the_bounds(fixed, weighted, lo, hi, is_allowed):
     bounds = [WeightLimit(side, *[const(side * t)] * 2) for side, t in ((1, lo), (-1, hi)) if t is not None]
     try:
-        _confirm(_Slope(tree(fixed), tree(weighted), point(-1), point(1)), bounds, Charts(Budget(1)))
+        _confirm(_Slope(tree(fixed), tree(weighted), point(-1), point(1)), bounds, True, Charts(Budget(1)))
     except TooHard:
         assert not is_allowed
     else:
@@ -72,13 +73,14 @@ def at(part, x):
     [
         *("(k*x + 1)**3", "(k*x)**0", "(k*x)**-1", "(k*x)**1.5", "x/(2*k) - k", "x/(k + x)", "exp(k*x)"),
         *("sqrt(k*x)", "sqrt(k*x + 1)", "max(k*x, k)", "max(k*x, 1)", "abs(k*x + x)", "k*k*x - k*x/3"),
+        *("exp(x + k)", "exp(k - k*k + x*x)", "(k*x*x)**-0.5", "max(k*(x + 1) - 1, min(k*(x - 1) + 1, x))"),
     ],
 )
 def test_a_tree_is_separated_into_products_of_the_same_value_or_not_at_all(formula):
     family = substitute(tree(formula.replace("k", "pi")), {PI: UNKNOWN})
     for k in (-2, 3):
         try:
-            terms = _terms(family, place_at(const(k)))
+            terms = separate(family, place_at(const(k)))
         except TooHard:
             continue
         for x in (-0.5, 2.5):
@@ -93,7 +95,18 @@ def test_a_set_is_proved_only_if_its_ends_are_known_to_every_digit(monkeypatch, 
     bound = WeightLimit(1, const(-1 - end(doubt)), const(-1 + end(doubt)))
     monkeypatch.setattr(solution, "weight_bounds", lambda *_: [bound])
     family = solution.Family(X + UNKNOWN * tree("tanh(x)"), (), (-INF, INF), 1, False)
-    assert (solution.solve(family, 1) is not None) == is_proved
+    if is_proved:
+        assert solution.solve(family, 1)
+    else:
+        with pytest.raises(Undecided, match="end"):
+            solution.solve(family, 1)
+
+
+def test_a_set_that_the_prover_contradicts_is_undecided(monkeypatch):
+    monkeypatch.delenv("ACTCLI_DEBUG")
+    monkeypatch.setattr(solution, "weight_bounds", lambda *_: [WeightLimit(1, const(-2), const(-2))])
+    with pytest.raises(Undecided, match="contradiction"):
+        solution.solve(solution.Family(X + UNKNOWN * tree("tanh(x)"), (), (-INF, INF), 1, False), 1)
 
 
 def test_the_second_check_looks_just_inside_both_ends():
