@@ -5,7 +5,6 @@ Products are charted factor by factor, and sums are factored first if algebra ca
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
-from functools import reduce
 
 from actcli.formula.derivative import derivative
 from actcli.formula.primitives import PRIMITIVES
@@ -19,11 +18,18 @@ from actcli.proof.subdivision import Cell, subdivide
 
 Chart = list[Cell]
 Sign = int | None
+_MOST_DOUBTS = 4  # more unknown cells than this call for more effort, and not for another method
 _DEEPEST = 50  # levels of a tree that are taken apart; what lies below is searched whole
 
 
 class Charts:
-    """A `strict` chart has a cut at every zero. Otherwise a sign allows isolated zeros."""
+    """Makes sign charts, and remembers the latest few of each tree.
+
+    >>> import math
+    >>> chart = Charts(Budget(1)).of(2 * X - 1, Point.at(-math.inf), Point.at(math.inf), strict=True)
+    >>> [(float(cell.lo), float(cell.hi), cell.sign) for cell in chart]
+    [(-inf, 0.5, -1), (0.5, inf, 1)]
+    """
 
     def __init__(self, budget: Budget) -> None:
         self.budget = budget
@@ -31,6 +37,14 @@ class Charts:
         self.known: dict[tuple[Node, bool], list[Chart]] = {}
 
     def of(self, tree: Node, lo: Point, hi: Point, strict: bool) -> Chart:
+        """Open cells that cover (lo, hi) from left to right, each with the tree's sign if that is known.
+
+        Args:
+            tree: a function that is analytic on the interval.
+            lo: the left end.
+            hi: the right end.
+            strict: whether there is a cut at every zero. If not, a cell's sign allows isolated zeros.
+        """
         if not tree.varies:
             return [Cell(lo, hi, constant_sign(tree))]
         self.depth += 1
@@ -44,8 +58,10 @@ class Charts:
     def _remembered(
         self, tree: Node, lo: Point, hi: Point, strict: bool, make: Callable[..., Chart]
     ) -> Chart:
+        """The chart from memory, or from one enclosure, or else from `make`."""
         recent = self.known.setdefault((tree, strict), [])
-        for chart in (*recent, *(() if strict else self.known.get((tree, True), ()))):
+        usable = recent if strict else recent + self.known.get((tree, True), [])
+        for chart in usable:
             if compare(chart[0].lo, lo) <= 0 <= compare(chart[-1].hi, hi):
                 self.budget.spend(len(chart) + 5)
                 return _restricted(chart, lo, hi)
@@ -64,8 +80,11 @@ class Charts:
         return next(filter(None, signs), None)
 
     def _chart(self, tree: Node, lo: Point, hi: Point, strict: bool) -> Chart:
-        """Lemma: signs multiply. A divisor is nowhere 0 in an analytic branch, nor is the base of a root or
-        negative power, so each keeps the sign of any sample. log(u) has the sign of u - 1."""
+        """The chart of a tree from those of its arguments.
+
+        Lemma: signs multiply. A divisor is nowhere 0 in an analytic branch, nor is the base of a root or
+        negative power, so each keeps the sign of any sample. log(u) has the sign of u - 1.
+        """
 
         def of(part: Node) -> Chart:
             return self.of(part, lo, hi, strict)
@@ -98,52 +117,53 @@ class Charts:
         """Lemma: an odd power has the sign of its base, and an even one is positive where that is not 0."""
         if power % 2 == 0 and not strict and self._sample(base, lo, hi):
             return [Cell(lo, hi, 1)]
-        return [
-            cell._replace(sign=cell.sign and cell.sign ** (2 - power % 2))
-            for cell in of(base, lo, hi, strict)
-        ]
+        chart = of(base, lo, hi, strict)
+        return chart if power % 2 else [cell._replace(sign=cell.sign and 1) for cell in chart]
 
     def _sum(self, tree: Node, lo: Point, hi: Point, strict: bool) -> Chart:
+        """Each method is tried on the cells that those before it left unknown."""
         if not derivative(tree).varies:
             return self._search(tree, lo, hi, strict)
         self.budget.spend_on(tree, 20)
-        factored = factors(tree)
-        ways = [self._by_factors, self._search, self._by_terms]
-        if not factored:
-            ways = [self._search, self._by_terms]
-        elif len(nodes(*(factor for factor, _ in factored[1]))) > 3 * len(nodes(tree)):
-            ways = [self._search, self._by_factors, self._by_terms]
         chart = [Cell(lo, hi, None)]
-        for way in ways:
-            if sum(cell.sign is None for cell in chart) <= 4:  # more doubts than that call for more effort
-                chart = [
-                    new for c in chart for new in (way(tree, c.lo, c.hi, strict) if c.sign is None else [c])
-                ]
-                chart = self._joined(chart, tree, strict)
+        for method in self._methods_for(tree):
+            if sum(cell.sign is None for cell in chart) > _MOST_DOUBTS:
+                break
+            refined = []
+            for cell in chart:
+                refined += method(tree, cell.lo, cell.hi, strict) if cell.sign is None else [cell]
+            chart = self._joined(refined, tree, strict)
         return chart
 
+    def _methods_for(self, total: Node) -> list[Callable[..., Chart]]:
+        """Factors come first, unless they are much larger than the sum."""
+        factored = factors(total)
+        if not factored:
+            return [self._search, self._by_terms]
+        if len(nodes(*(factor for factor, _ in factored[1]))) > 3 * len(nodes(total)):
+            return [self._search, self._by_factors, self._by_terms]
+        return [self._by_factors, self._search, self._by_terms]
+
     def _by_factors(self, tree: Node, lo: Point, hi: Point, strict: bool) -> Chart:
-        def of(factor: Node, lo: Point, hi: Point, strict: bool) -> Chart:
+        """Lemma: signs multiply, and the unit that factoring leaves keeps the sign of any sample."""
+
+        def of_factor(factor: Node, lo: Point, hi: Point, strict: bool) -> Chart:
             if factor.op != "add" or not factor.varies:
                 return self.of(factor, lo, hi, strict)
-            return self._remembered(factor, lo, hi, strict, self._search)
+            return self._remembered(factor, lo, hi, strict, self._search)  # it factors no further
 
-        unit, found = factors(tree) or (tree, [])
-        first = [Cell(lo, hi, 0 if unit is ZERO else self._sample(unit, lo, hi))]
-        return reduce(
-            _product, (self._power(each, power, lo, hi, strict, of) for each, power in found), first
-        )
+        unit, powers = factors(tree) or (tree, [])
+        chart = [Cell(lo, hi, 0 if unit is ZERO else self._sample(unit, lo, hi))]
+        for factor, power in powers:
+            chart = _product(chart, self._power(factor, power, lo, hi, strict, of_factor))
+        return chart
 
     def _by_terms(self, tree: Node, lo: Point, hi: Point, strict: bool) -> Chart:
-        """Lemma: a sum has the sign that its terms share, leaving aside one that is 0 throughout."""
         left, right = (self.of(term, lo, hi, strict) for term in tree.args)
-        return [
-            Cell(a, b, s if s == t or t == 0 else t if s == 0 else None)
-            for a, b, s, t in _overlay(left, right)
-        ]
+        return [Cell(a, b, _sign_of_sum(s, t)) for a, b, s, t in _overlay(left, right)]
 
     def _search(self, tree: Node, lo: Point, hi: Point, strict: bool) -> Chart:
-        """Lemma: a line with a slope changes sign once, at -f(0)/slope."""
+        """The chart of a tree taken whole. Lemma: a line with a slope changes sign once, at -f(0)/slope."""
         self.budget.spend_on(tree, 4)
         slope = derivative(tree)
         if not slope.varies and (rising := constant_sign(slope)) and _is_polynomial(tree):
@@ -166,9 +186,9 @@ class Charts:
 
 def _is_polynomial(tree: Node) -> bool:
     return all(
-        each.op in ("x", "add", "neg", "mul") or (each.op == "div" and not each.args[1].varies)
-        for each in nodes(tree)
-        if each.varies
+        part.op in ("x", "add", "neg", "mul") or (part.op == "div" and not part.args[1].varies)
+        for part in nodes(tree)
+        if part.varies
     )
 
 
@@ -190,7 +210,17 @@ def _overlay(first: Chart, second: Chart) -> Iterator[tuple[Point, Point, Sign, 
 
 
 def _product(first: Chart, second: Chart) -> Chart:
-    return [
-        Cell(lo, hi, 0 if 0 in (s, t) else None if s is None or t is None else s * t)
-        for lo, hi, s, t in _overlay(first, second)
-    ]
+    return [Cell(lo, hi, _sign_of_product(s, t)) for lo, hi, s, t in _overlay(first, second)]
+
+
+def _sign_of_product(s: Sign, t: Sign) -> Sign:
+    if 0 in (s, t):
+        return 0
+    return None if s is None or t is None else s * t
+
+
+def _sign_of_sum(s: Sign, t: Sign) -> Sign:
+    """Lemma: a sum has the sign that its terms share, leaving aside one that is 0 throughout."""
+    if s == t or t == 0:
+        return s
+    return t if s == 0 else None

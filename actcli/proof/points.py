@@ -29,6 +29,17 @@ _NEARLY_PI = Fraction("3.14159265358979323846264338327950288")  # only to guess 
 
 
 class Point:
+    """A number that can be compared with others, and found to as many digits as are needed.
+
+    Make one with `at`, `of` or `root`.
+
+    Args:
+        lo: a lower bound, which `narrow` raises. It is a float only if it is infinite.
+        hi: an upper bound, likewise.
+        exact: the number as a constant tree, if it has a closed form.
+        zero_of: otherwise, a tree whose only zero in [lo, hi] it is.
+    """
+
     def __init__(self, lo: End, hi: End, exact: Node | None = None, zero_of: Node | None = None) -> None:
         self.lo, self.hi, self.exact, self.zero_of = lo, hi, exact, zero_of
         self.isolation = (lo, hi)  # `zero_of` is strictly monotonic here, and changes sign
@@ -36,10 +47,12 @@ class Point:
 
     @staticmethod
     def at(value: End) -> Point:
+        """A rational number or an infinity."""
         return Point(value, value, None if isinstance(value, float) else const(value))
 
     @staticmethod
     def of(constant: Node) -> Point:
+        """The value of a tree without x. Raises TooHard if it cannot be bounded."""
         constant = ZERO if constant_sign(constant) == 0 else constant
         if constant.op == "const":
             return Point.at(constant.value)
@@ -51,7 +64,10 @@ class Point:
 
     @staticmethod
     def root(tree: Node, lo: Fraction, hi: Fraction) -> Point:
-        """The tree must be strictly monotonic on [lo, hi], and change sign. So any zero there is this one."""
+        """The zero of a tree that is strictly monotonic on [lo, hi], and changes sign there.
+
+        If a simple fraction, or such a multiple of pi, is shown to be a zero, it is this one.
+        """
         point = Point(lo, hi, zero_of=tree)
         point.narrow(64)
         simple = simplest(*point.ends)
@@ -76,11 +92,14 @@ class Point:
 
     @property
     def box(self) -> Interval:
+        """An interval that holds the point."""
         return Interval.between(self.lo, self.hi)
 
     def __float__(self) -> float:
         middle = (self.lo + self.hi) / 2
-        return float(middle) if -_LARGEST < middle < _LARGEST else math.inf if middle > 0 else -math.inf
+        if -_LARGEST < middle < _LARGEST:
+            return float(middle)
+        return math.inf if middle > 0 else -math.inf
 
     def _is_within(self, bits: int) -> bool:
         return self.lo == self.hi or (self.finite and (self.hi - self.lo) * 2**bits <= abs(self.ends[0]))
@@ -102,12 +121,7 @@ class Point:
 
     def _narrow_root(self, bits: int) -> None:
         """Guess by the secant which of n equal parts holds the zero, squaring n while guesses succeed."""
-
-        def value(x: Fraction) -> arb:
-            assert self.zero_of
-            return ball_at(self.zero_of, to_ball(x))
-
-        low, high, parts = value(self.ends[0]), value(self.ends[1]), 4
+        low, high, parts = self._value(self.ends[0]), self._value(self.ends[1]), 4
         for _ in range(60 + bits // 8):
             if self._is_within(bits) or not (sign_of(low) and sign_of(high)):
                 return
@@ -115,14 +129,24 @@ class Point:
             start, end = self.ends
             step = (end - start) / parts
             guess = start + (to_fraction(share.floor()) if share > 1 else 0) * step
-            for cut in (guess - step / 4, guess + step * 5 / 4):
-                if self.lo < cut < self.hi and sign_of(found := value(cut)):
-                    if sign_of(found) == sign_of(low):
-                        self.lo, low = cut, found
-                    else:
-                        self.hi, high = cut, found
+            low, high = self._cut(guess - step / 4, low, high)
+            low, high = self._cut(guess + step * 5 / 4, low, high)
             hit = self.hi - self.lo <= 2 * step
             parts = min(parts * parts, 2 ** (bits // 2)) if hit else max(math.isqrt(parts), 4)
+
+    def _cut(self, x: Fraction, low: arb, high: arb) -> tuple[arb, arb]:
+        """Move to x the bound on whose side of the zero it lies. Takes and gives the values at the bounds."""
+        if not (self.lo < x < self.hi and sign_of(value := self._value(x))):
+            return low, high
+        if sign_of(value) == sign_of(low):
+            self.lo = x
+            return value, high
+        self.hi = x
+        return low, value
+
+    def _value(self, x: Fraction) -> arb:
+        assert self.zero_of
+        return ball_at(self.zero_of, to_ball(x))
 
 
 def simplest(lo: Fraction, hi: Fraction) -> Fraction:
@@ -140,7 +164,7 @@ def simplest(lo: Fraction, hi: Fraction) -> Fraction:
 
 
 def sign_at(tree: Node, point: Point) -> int | None:
-    """The tree must be smooth, and defined at the point."""
+    """The sign of a smooth tree at a point where it has a value. None if it cannot be found."""
     if any(_is_zero_given(tree, zero) for zero in point.zeros):
         return 0
     if point.exact:
@@ -175,7 +199,9 @@ def _vanishes(tree: Node, point: Point) -> bool:
         assert point.zero_of
         factors = (factor for factor, _ in algebra.ratio(point.zero_of).top.factor()[1])
         zeros = [
-            each for each in factors if not enclose(algebra.polynomial_tree(each), point.box).avoids_zero
+            factor
+            for factor in factors
+            if not enclose(algebra.polynomial_tree(factor), point.box).avoids_zero
         ]
         if len(zeros) != 1:
             return False
@@ -212,5 +238,5 @@ def inside(lo: Point, hi: Point, share: Fraction = Fraction(3, 7)) -> Fraction:
 
 
 def span(lo: Point, hi: Point) -> Interval:
-    """Holds the open interval between two points."""
+    """An interval that holds every number strictly between two points."""
     return Interval.between(lo.lo, hi.hi, nonzero=lo.lo >= 0 or hi.hi <= 0)

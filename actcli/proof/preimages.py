@@ -40,14 +40,12 @@ def preimage(tree: Node, level: Fraction, interval: Span, seconds: float) -> Pre
     found, budget, (lo, hi) = Preimage([], False), Budget(seconds), interval
     try:
         while True:
-            with working_precision(PRECISIONS[budget.effort > 4]):
-                answers = list(_zeros(difference, Point.at(lo), Point.at(hi), Charts(budget)))
-                found = Preimage(joined(filter(None, answers)), None not in answers)
+            found = _one_round(difference, lo, hi, budget)
             if found.complete or not (budget.cut_short or budget.tail_open):
                 return found
             if budget.effort == 1:
                 lo, hi = _moved_in(difference, lo, hi), _moved_in(difference, hi, lo)
-            may_be_endless = budget.tail_open and (lo == -math.inf or hi == math.inf)
+            may_be_endless = budget.tail_open and math.inf in (-lo, hi)
             if may_be_endless and len(found.parts) >= _ENOUGH:
                 return found
             budget.begin_round(4 * budget.effort)
@@ -55,6 +53,12 @@ def preimage(tree: Node, level: Fraction, interval: Span, seconds: float) -> Pre
         return found
     except OutOfBudget:
         return found._replace(out_of_budget=True)
+
+
+def _one_round(difference: Node, lo: End, hi: End, budget: Budget) -> Preimage:
+    with working_precision(PRECISIONS[budget.effort > 4]):
+        answers = list(_zeros(difference, Point.at(lo), Point.at(hi), Charts(budget)))
+        return Preimage(joined(filter(None, answers)), complete=None not in answers)
 
 
 def _moved_in(difference: Node, end: End, other: End) -> End:

@@ -7,7 +7,7 @@ certain, since only balls that do not overlap make one. Finding none proves noth
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import groupby, pairwise
+from itertools import chain, pairwise
 
 from flint import arb, fmpq
 
@@ -59,6 +59,8 @@ class IntervalClaim:
 
 @dataclass(frozen=True, kw_only=True)
 class BreakpointClaim:
+    """About the jumps at a point p. None claims nothing."""
+
     at: Spot
     branch: Node | None
     into: int | None  # the sign of f(p) - f(p-)
@@ -75,15 +77,23 @@ def hole(typed: Node, lo: Spot, hi: Spot) -> None:
 def claims(
     typed: Node, check: Check, intervals: Sequence[IntervalClaim], breakpoints: Sequence[BreakpointClaim]
 ) -> None:
-    """Raises Contradiction if the values belie the verdict, its witness, a stretch or a jump."""
-    groups = [breakpoints[0].at.xs]
-    for left, right in pairwise(breakpoints):
-        groups += _between(left.at.hi, right.at.lo), right.at.xs
-    values = iter(values_at(typed, [x for xs in groups for x in xs]))
-    samples = [[(x, next(values)) for x in xs] for xs in groups]
-    for i, stretch in enumerate(intervals):
-        _stretch(stretch, breakpoints[i], breakpoints[i + 1], *samples[2 * i : 2 * i + 3])
-    everywhere = [sample for group in samples for sample in group]
+    """Raises Contradiction if the values belie the verdict, its witness, an interval or a jump.
+
+    Args:
+        typed: the function as typed.
+        check: the verdict.
+        intervals: what is claimed between the breakpoints, from left to right.
+        breakpoints: what is claimed at each, the two ends included.
+    """
+    groups = _samples(typed, breakpoints)
+    for i, interval in enumerate(intervals):
+        at_left, inside, at_right = groups[2 * i : 2 * i + 3]
+        left, right = breakpoints[i : i + 2]
+        if interval.direction is not None:
+            _direction(interval.direction, (left.out, at_left), inside, (right.into, at_right))
+        if interval.branch is not None:
+            _branch(interval.branch, (left, at_left), inside, (right, at_right))
+    everywhere = list(chain.from_iterable(groups))
     if check.verdict != "unknown":
         for x, y in everywhere:
             _require(y is not None, "there is no value", x)
@@ -93,45 +103,81 @@ def claims(
         _witness(typed, check.witness, breakpoints[0].at.lo, breakpoints[-1].at.hi)
 
 
+def _samples(typed: Node, breakpoints: Sequence[BreakpointClaim]) -> list[list[Sample]]:
+    """A group at each breakpoint and one inside each interval, in turn from left to right."""
+    groups = [breakpoints[0].at.xs]
+    for left, right in pairwise(breakpoints):
+        groups += _between(left.at.hi, right.at.lo), right.at.xs
+    values = iter(values_at(typed, list(chain.from_iterable(groups))))
+    return [[(x, next(values)) for x in xs] for xs in groups]
+
+
 def _between(lo: End, hi: End) -> list[fmpq]:
     """A few points strictly inside: by either end, and at distances of several magnitudes from 0."""
     a, b = (None if isinstance(end, float) else rational(end) for end in (lo, hi))
-    xs = [] if a is None or b is None else [a + (b - a) * share for share in _SHARES]
-    if a is None or b is None or b - a > 8:
-        origin = a if a is not None and a > 0 else b if b is not None and b < 0 else fmpq(0)
-        xs += [origin + offset for offset in _OFFSETS]
-    return [x for x, _ in groupby(sorted(xs)) if (a is None or a < x) and (b is None or x < b)]
+    if a is None or b is None:
+        return _spread(lo, hi)
+    xs = [a + (b - a) * share for share in _SHARES] if a < b else []
+    return sorted({*xs, *_spread(lo, hi)}) if b - a > 8 else xs
 
 
-def _stretch(
-    claim: IntervalClaim,
-    left: BreakpointClaim,
-    right: BreakpointClaim,
-    at_left: list[Sample],
+def _spread(lo: End, hi: End) -> list[fmpq]:
+    """The points of (lo, hi) at the set distances from its point nearest to 0."""
+    origin = rational(Fraction(min(max(0, lo), hi)))
+    xs = [origin + offset for offset in _OFFSETS]
+    if not isinstance(lo, float):
+        start = rational(lo)
+        xs = [x for x in xs if start < x]
+    if not isinstance(hi, float):
+        stop = rational(hi)
+        xs = [x for x in xs if x < stop]
+    return xs
+
+
+def _direction(
+    direction: int,
+    left: tuple[int | None, list[Sample]],
     inside: list[Sample],
-    at_right: list[Sample],
+    right: tuple[int | None, list[Sample]],
 ) -> None:
-    if claim.direction is not None:
-        steps = {0, claim.direction}
-        _run(at_left * (left.out in steps) + inside + at_right * (right.into in steps), steps)
-    if claim.branch is None:
-        return
-    on_branch = values_at(claim.branch, [x for x, _ in at_left + inside + at_right])
-    for (x, y), other in zip(inside, on_branch[len(at_left) :]):
+    """Each end comes with the direction of its jump, and counts unless that may run the other way."""
+    steps = {0, direction}
+    before, after = (samples if jump in steps else [] for jump, samples in (left, right))
+    _run(before + inside + after, steps)
+
+
+def _branch(
+    branch: Node,
+    left: tuple[BreakpointClaim, list[Sample]],
+    inside: list[Sample],
+    right: tuple[BreakpointClaim, list[Sample]],
+) -> None:
+    """The branch must agree with the function inside its interval, and jump as claimed at the ends.
+
+    Lemma: a branch is continuous wherever it has a value, so its value at an end is the limit there.
+    """
+    (start, at_start), (end, at_end) = left, right
+    on_branch = values_at(branch, [x for x, _ in at_start + inside + at_end])
+    for (x, y), other in zip(inside, on_branch[len(at_start) :]):
         _require(y is not None and other is not None and not sign_of(y - other), "the branch differs", x)
-    # A branch is continuous wherever it has a value, so its value at an end is the limit there.
-    for seam, sign, side, at, limit in (
-        (left, left.out, 1, at_left, on_branch[:1]),
-        (right, right.into, -1, at_right, on_branch[-1:]),
-    ):
-        if at and limit[0] is not None and sign is not None:
-            x, y = at[0]
-            if type(x) is arb and seam.branch not in (None, claim.branch):  # there, y takes in both sides
-                y = values_at(seam.branch, [x])[0]
-            _require(y is not None and sign_of(side * (limit[0] - y)) in (None, sign), "the jump differs", x)
+    if at_start:
+        _jump(start, at_start[0], branch, on_branch[0], side=1)
+    if at_end:
+        _jump(end, at_end[0], branch, on_branch[-1], side=-1)
+
+
+def _jump(claim: BreakpointClaim, sample: Sample, beside: Node, limit: arb | None, side: int) -> None:
+    """`beside` is the branch to the right (1) or left (-1) of the breakpoint, and `limit` its value there."""
+    sign, (x, y) = claim.out if side > 0 else claim.into, sample
+    if limit is None or sign is None:
+        return
+    if type(x) is arb and claim.branch is not None and claim.branch is not beside:
+        y = values_at(claim.branch, [x])[0]  # on a ball, the function itself takes in both sides
+    _require(y is not None and sign_of(side * (limit - y)) in (None, sign), "the jump differs", x)
 
 
 def _run(samples: list[Sample], steps: set[int]) -> None:
+    """Each difference between neighbouring samples must have one of these signs."""
     for (_, a), (x, b) in pairwise(samples):
         _require(a is not None and b is not None, "there is no value", x)
         step = None if a is None or b is None else sign_of(b - a)

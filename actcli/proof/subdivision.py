@@ -1,4 +1,8 @@
-"""The sign of an analytic tree along an interval, by cutting it into cells on which the sign is provable."""
+"""The sign of an analytic tree along an interval, by cutting it into cells on which the sign is provable.
+
+A cell is tried by interval arithmetic, and then by a Taylor model. Beside an infinity, a pole or a zero,
+where no cell is small enough for those, a series gives the sign. What is still unknown is cut in two.
+"""
 
 import math
 from collections import deque
@@ -17,7 +21,9 @@ from actcli.formula.tree import Node
 from actcli.proof.budget import Budget
 from actcli.proof.points import Point, compare, sign_at, simplest, span
 
-_CELLS, _WINDOW = 150, 12  # per unit of effort: cells tried, and how far an unproved tail is explored
+_CELLS = 150  # tried per unit of effort
+_WINDOW = 12  # how far a tail of unknown sign is explored, per unit of effort
+# How far out a series is asked to hold from.
 _STARTS = [Fraction(2**bits) for bits in (2, 4, 6, 8, 12, 16, 24, 32, 64, 128, 256, 1100)]
 
 
@@ -29,15 +35,26 @@ class Cell(NamedTuple):
     sign: int | None
 
 
+Progress = tuple[list[Cell], list[tuple[Point, Point]]]  # the cells that are settled, and what is left
+
+
 def subdivide(tree: Node, lo: Point, hi: Point, strict: bool, budget: Budget) -> list[Cell]:
-    """Unless `strict`, a sign allows isolated zeros, and the tree must not be 0 throughout."""
+    """Cells that cover an open interval, from left to right.
+
+    Args:
+        tree: a function that is analytic on the interval.
+        lo: the left end.
+        hi: the right end.
+        strict: whether every zero must be a cut. If not, the tree must not be 0 throughout.
+        budget: where work is counted. What its effort does not reach has the sign None.
+    """
     return _Search(tree, strict, budget).run(lo, hi)
 
 
 class _Search:
     def __init__(self, tree: Node, strict: bool, budget: Budget) -> None:
         self.tree, self.strict, self.budget = tree, strict, budget
-        self.approached: set[tuple[Point, int]] = set()
+        self.approached: set[tuple[Point, int]] = set()  # the ends, and sides, where a series was tried
 
     def run(self, lo: Point, hi: Point) -> list[Cell]:
         waiting, found = deque([(lo, hi)]), []
@@ -48,7 +65,8 @@ class _Search:
             compare(a, b)
             settled, rest = self._examine(a, b)
             waiting.extend(rest)
-            found += [settled] if settled else []
+            if settled:
+                found.append(settled)
         self.budget.cut_short |= bool(waiting)
         found += [[Cell(a, b, None)] for a, b in waiting]
         return [cell for cells in sorted(found, key=lambda cells: cells[0].lo.lo) for cell in cells]
@@ -60,8 +78,7 @@ class _Search:
         self.budget.spend_on(self.tree)
         return self._sign(enclose(self.tree, x))
 
-    def _examine(self, a: Point, b: Point) -> tuple[list[Cell], list[tuple[Point, Point]]]:
-        """The cells that are settled, and the intervals that are left."""
+    def _examine(self, a: Point, b: Point) -> Progress:
         if (sign := self._plain_sign(span(a, b))) is not None:
             return [Cell(a, b, sign)], []
         if a.hi < 0 < b.lo:
@@ -69,20 +86,24 @@ class _Search:
             return [], [(a, zero), (zero, b)]
         if a.finite and b.finite and (cells := self._by_taylor(a, b) or self._by_wide_expansion(a, b)):
             return cells, []
-        for end, other, side in ((a, b, 1), (b, a, -1)):
-            if (end, side) not in self.approached and self._is_degenerate(end):
-                self.approached.add((end, side))
-                if peeled := self._peel(end, other, side):
-                    edge, sign = peeled
-                    if side > 0:
-                        return [Cell(a, edge, sign)], [] if edge is b else [(edge, b)]
-                    return [Cell(edge, b, sign)], [] if edge is a else [(a, edge)]
+        if progress := self._from_an_end(a, b):
+            return progress
         middle = cut(a.ends[1], b.ends[0])
         if middle is None:
             self.budget.cut_short = True
             return [Cell(a, b, None)], []
         edge = Point.at(middle)
         return [], [(a, edge), (edge, b)]
+
+    def _from_an_end(self, a: Point, b: Point) -> Progress | None:
+        """Settle a cell beside an end at which halving would never finish."""
+        if beside := self._beside(a, b, 1):
+            edge, sign = beside
+            return [Cell(a, edge, sign)], [] if edge is b else [(edge, b)]
+        if beside := self._beside(b, a, -1):
+            edge, sign = beside
+            return [Cell(edge, b, sign)], [] if edge is a else [(a, edge)]
+        return None
 
     def _by_taylor(self, a: Point, b: Point) -> list[Cell]:
         """Lemma: a strictly monotonic tree has the sign of its ends, or one zero if those are opposite."""
@@ -112,6 +133,7 @@ class _Search:
             self.budget.spend(tail.steps + 100)
 
     def _by_wide_expansion(self, a: Point, b: Point) -> list[Cell]:
+        """A long cell far from 0 is too wide for a Taylor model, but a series at infinity may hold on it."""
         lo, hi = a.ends[0], b.ends[1]
         side, near, far = (1, lo, hi) if lo >= 0 else (-1, -hi, -lo)
         if near < 32 or far < near * 1.2:
@@ -127,50 +149,67 @@ class _Search:
         value = ball_at(self.tree, box.lo.union(box.hi))
         return value is None or not value.is_finite() or not sign_at(self.tree, end)
 
-    def _peel(self, end: Point, other: Point, side: int) -> tuple[Point, int | None] | None:
-        """A cut, and the sign from the end to it, where `side` points from the end into the interval.
+    def _beside(self, end: Point, other: Point, side: int) -> tuple[Point, int | None] | None:
+        """A cut, and the sign from the end to it, where `side` points from the end into the interval."""
+        if (end, side) in self.approached or not self._is_degenerate(end):
+            return None
+        self.approached.add((end, side))
+        return self._beside_point(end, other, side) if end.finite else self._beside_infinity(other, side)
 
-        Lemma: the sign that f(end + side/t) keeps for all t >= start is that of f within 1/start of the end.
-        """
-        if end.finite:
-            assert end.exact
-            reach = self._reach(approaching(self.tree, end.exact, side), _STARTS)
-            if not reach:
-                return None
-            edge = end.lo + 1 / reach[0] if side > 0 else end.hi - 1 / reach[0]
-            if (edge >= other.hi) if side > 0 else (edge <= other.lo):
-                return other, reach[1]
-            return (
-                (Point.at(edge), reach[1]) if end.hi < edge < other.lo or other.hi < edge < end.lo else None
-            )
-        base = max(map(abs, other.ends))
-        starts = [start + math.ceil(base) for start in _STARTS]
-        reach = self._reach(approaching(self.tree, None, -side), starts)
+    def _beside_point(self, end: Point, other: Point, side: int) -> tuple[Point, int] | None:
+        """Lemma: the sign that f(end + side/t) keeps for t >= start is f's within 1/start of the end."""
+        assert end.exact
+        reach = self._reach(approaching(self.tree, end.exact, side), _STARTS)
         if not reach:
-            self.budget.tail_open = True
-        start, sign = reach or (Fraction(math.ceil(base) + _WINDOW * self.budget.effort), None)
-        return Point.at(-side * start), sign
+            return None
+        start, sign = reach
+        edge = end.lo + 1 / start if side > 0 else end.hi - 1 / start
+        if (edge >= other.hi) if side > 0 else (edge <= other.lo):
+            return other, sign
+        is_inside = end.hi < edge < other.lo or other.hi < edge < end.lo
+        return (Point.at(edge), sign) if is_inside else None
+
+    def _beside_infinity(self, other: Point, side: int) -> tuple[Point, int | None]:
+        """If no series gives the sign of the tail, the cut lies as far out as this round explores."""
+        base = math.ceil(max(map(abs, other.ends)))
+        reach = self._reach(approaching(self.tree, None, -side), [base + start for start in _STARTS])
+        if reach:
+            return Point.at(-side * reach[0]), reach[1]
+        self.budget.tail_open = True
+        return Point.at(-side * Fraction(base + _WINDOW * self.budget.effort)), None
 
     def _reach(self, mapped: Node, starts: list[Fraction]) -> tuple[Fraction, int] | None:
-        """An early start from which the tree provably keeps one sign up to infinity."""
+        """An early start from which the tree provably keeps one sign up to infinity, and that sign."""
         for start in starts[:3]:
             self.budget.spend_on(mapped)
             if (sign := self._sign(enclose(mapped, Interval.between(start, math.inf)))) is not None:
                 return start, sign
-        for length in (2, 4, 8, 14)[: 3 + (self.budget.effort > 1)]:
-            for start in (starts[0], starts[-1], *starts[1:]):
-                sign = self._expansion_sign(mapped, Tail(start, length))
-                if sign is None and start is starts[-1]:
-                    break
-                if sign is not None and start is not starts[-1]:
-                    return start, sign
+        for length in (2, 4, 8) if self.budget.effort == 1 else (2, 4, 8, 14):
+            if reach := self._reach_by_series(mapped, starts, length):
+                return reach
         sign = self._sign(enclose(mapped, Interval.between(starts[-2], math.inf)))
         return None if sign is None else (starts[-2], sign)
 
+    def _reach_by_series(
+        self, mapped: Node, starts: list[Fraction], length: int
+    ) -> tuple[Fraction, int] | None:
+        """With so many terms. The last start is only a test: if it fails, so would those before it."""
+        first, *others, last = starts
+        if (sign := self._expansion_sign(mapped, Tail(first, length))) is not None:
+            return first, sign
+        if self._expansion_sign(mapped, Tail(last, length)) is None:
+            return None
+        for start in others:
+            if (sign := self._expansion_sign(mapped, Tail(start, length))) is not None:
+                return start, sign
+        return None
+
 
 def cut(lo: Fraction, hi: Fraction) -> Fraction | None:
-    """Where to cut an interval on one side of 0: by ratio if it is wide, else at a simple fraction,
-    which is where zeros that touch tend to lie. None if it is too narrow for the working precision."""
+    """Where to cut an interval on one side of 0. None if it is too narrow for the working precision.
+
+    A wide one is cut by ratio. Another is cut at a simple fraction, where zeros that touch tend to lie.
+    """
     if hi <= 0:
         mirrored = cut(-hi, -lo)
         return None if mirrored is None else -mirrored
@@ -185,4 +224,5 @@ def cut(lo: Fraction, hi: Fraction) -> Fraction | None:
 
 
 def _magnitude(value: Fraction) -> int:
+    """About log2 of it."""
     return value.numerator.bit_length() - value.denominator.bit_length()

@@ -1,37 +1,44 @@
-"""The verdict on a formula: surveys of rising effort until one settles it or the budget ends."""
+"""The verdict on a formula: partitions of rising effort, until one settles it or the budget ends."""
 
-import math
 import os
 
 from actcli.data import End
 from actcli.errors import excerpt
 from actcli.formula.rigorous.balls import PRECISIONS, working_precision
-from actcli.formula.rigorous.constants import constant_sign
-from actcli.formula.rigorous.intervals import enclose
-from actcli.formula.rigorous.limits import Limit
 from actcli.formula.rigorous.polynomials import TooHard
 from actcli.formula.text import to_text
-from actcli.formula.tree import NO_VALUE, Node, X, expand, substitute
+from actcli.formula.tree import NO_VALUE, Node, expand
 from actcli.proof import recheck
 from actcli.proof.budget import Budget, OutOfBudget
-from actcli.proof.partition import Breakpoint, Hole, Partition, Subinterval, one_sided, partition
-from actcli.proof.points import Point, sign_at
+from actcli.proof.course import jumps_of, turning_points, with_pieces
+from actcli.proof.partition import Breakpoint, Hole, Partition, Subinterval, partition
+from actcli.proof.points import Point
 from actcli.proof.trends import is_defined, overall, with_trends
 from actcli.proof.witness import same_output, witness_at_turn, witness_by_search
-from actcli.results.checks import DIRECTIONS, Check, Jump, Piece, monotonic_verdict
+from actcli.results.checks import Check, Witness, monotonic_verdict
 
 _EFFORT_FOR_DETAIL = 64  # once the verdict is known, turning points are not chased beyond this
 
 
 def prove(label: str, typed: Node, lo: End, hi: End, seconds: float) -> tuple[Check, Partition]:
-    """Decide a tree on [lo, hi]. Give it as typed, since the answer is checked against what is given.
+    """Decide whether a function is monotonic on [lo, hi].
 
     A fault in the prover makes this one verdict unknown, unless ACTCLI_DEBUG is set.
+
+    Args:
+        label: the function's name in the report.
+        typed: its tree as typed, since the answer is checked against what is given here.
+        lo: the left end, a Fraction or -inf.
+        hi: the right end, a Fraction or inf.
+        seconds: the budget.
+
+    Returns:
+        The verdict with its evidence, and the partition that it rests on.
     """
     ends = Point.at(lo), Point.at(hi)
     nothing = Partition([Subinterval(*ends, None)], [Breakpoint(end, None) for end in ends])
     blank = Check(label, [float(end) for end in ends], "unknown", "proof")
-    blank = _with_pieces(blank, nothing)
+    blank = with_pieces(blank, nothing)
     try:
         with working_precision():
             try:
@@ -49,13 +56,14 @@ def prove(label: str, typed: Node, lo: End, hi: End, seconds: float) -> tuple[Ch
 
 
 def _search(blank: Check, tree: Node, found: Partition, budget: Budget) -> tuple[Check, Partition]:
+    """Rounds of rising effort. A verdict, once proved, is kept if a later round fails."""
     check, ends = blank, (found.breakpoints[0].point, found.breakpoints[-1].point)
     try:
         while True:
             with working_precision(PRECISIONS[budget.effort > 4]):
                 attempt = partition(tree, *ends, budget)
                 if check.verdict == "unknown":
-                    check, found = _with_pieces(blank, attempt), attempt
+                    check, found = with_pieces(blank, attempt), attempt
                 judged, attempt = _judge(blank, tree, attempt, budget)
             if judged.verdict != "unknown" or check.verdict == "unknown":
                 check, found = judged, attempt
@@ -69,20 +77,18 @@ def _search(blank: Check, tree: Node, found: Partition, budget: Budget) -> tuple
 
 
 def _is_worth_more_effort(check: Check, found: Partition, budget: Budget) -> bool:
+    """For a verdict; or for the remaining turning points, if the tails show that they are finitely many."""
     if check.verdict == "unknown":
         return budget.cut_short or budget.tail_open
-    tails = (s for s in found.intervals if not (s.lo.finite and s.hi.finite))
-    return (
-        budget.cut_short
-        and budget.effort < _EFFORT_FOR_DETAIL
-        and not check.turning_points_complete
-        and all(s.tree and s.direction is not None for s in tails)
-    )
+    if check.turning_points_complete or not budget.cut_short or budget.effort >= _EFFORT_FOR_DETAIL:
+        return False
+    tails = [interval for interval in found.intervals if not (interval.lo.finite and interval.hi.finite)]
+    return all(tail.tree and tail.direction is not None for tail in tails)
 
 
 def _explained(check: Check, found: Partition) -> Check:
     """A spike at pi, or a dip too shallow for any precision, leaves a turn with no witness."""
-    if check.verdict == "unknown" and not check.reason and {1, -1} <= {move[0] for move in found.moves()}:
+    if check.verdict == "unknown" and not check.reason and {1, -1} <= found.directions():
         return check._replace(reason="It both rises and falls, but no three decimals were found to show it.")
     return check
 
@@ -92,130 +98,74 @@ def _spot(point: Point) -> recheck.Spot:
 
 
 def _claims(found: Partition) -> tuple[list[recheck.IntervalClaim], list[recheck.BreakpointClaim]]:
-    return (
-        [recheck.IntervalClaim(branch=s.tree, direction=s.direction) for s in found.intervals],
-        [
-            recheck.BreakpointClaim(at=_spot(s.point), branch=s.tree, into=s.into, out=s.out)
-            for s in found.breakpoints
-        ],
-    )
+    """The partition in plain numbers, for the second check, which must not use the prover's types."""
+    intervals = [
+        recheck.IntervalClaim(branch=interval.tree, direction=interval.direction)
+        for interval in found.intervals
+    ]
+    breakpoints = [
+        recheck.BreakpointClaim(at=_spot(point), branch=branch, into=into, out=out)
+        for point, branch, into, out in found.breakpoints
+    ]
+    return intervals, breakpoints
 
 
-def _judge(blank: Check, tree: Node, found: Partition, budget: Budget) -> tuple[Check, Partition]:
-    lo, hi = found.breakpoints[0].point.lo, found.breakpoints[-1].point.hi
+def _judge(blank: Check, tree: Node, charted: Partition, budget: Budget) -> tuple[Check, Partition]:
+    """The verdict that one round's partition allows: look for a witness, and failing that for a trend."""
+    lo, hi = charted.breakpoints[0].point.lo, charted.breakpoints[-1].point.hi
+    found = charted
     witness = witness_at_turn(tree, found, lo, hi, budget) or witness_by_search(tree, found, budget)
-    charted = found  # a trend may swallow intervals and jumps that were proved
     if not witness:
-        found = with_trends(found, tree, budget)
+        found = with_trends(charted, tree, budget)
         witness = witness_at_turn(tree, found, lo, hi, budget)
-    jumps, jumps_complete = _jumps(found)
-    check = _with_pieces(blank, found)._replace(jumps=jumps, jumps_complete=jumps_complete)
+    jumps, jumps_complete = jumps_of(found)
+    check = with_pieces(blank, found)._replace(jumps=jumps, jumps_complete=jumps_complete)
     if witness:
-        check = check._replace(turning_points=_turning_points(found))
-        if not _is_defined_throughout(tree, found, budget):
-            reason = "It is not monotonic, but it may also be undefined somewhere."
-            return check._replace(witness=witness, reason=reason), found
-        complete = all(move[0] is not None for move in found.moves()) and all(
-            s.strict for s in found.intervals
-        )
-        return check._replace(
-            verdict="non-monotonic",
-            witness=witness,
-            same_output=same_output(tree, witness),
-            turning_points_complete=complete,
-        ), found
+        return _refuted(check, tree, found, witness, budget), found
     trend = overall(found)
     if not trend or not _is_defined_throughout(tree, found, budget):
         return check, found
-    # Lemma: a function that never falls is non-decreasing, and neither more nor less, once it is
-    # flat on some stretch and moves somewhere.
-    intervals = charted.intervals + found.intervals
-    flat = any(s.direction == 0 for s in intervals)
-    moves = any(s.direction and s.strict for s in intervals) or any(
-        s.into or s.out for s in charted.breakpoints
-    )
-    if trend.direction and not (trend.strict or (flat and moves)):
+    if trend.direction and not trend.strict and not _is_flat_and_moves(charted, found):
         never = "falls" if trend.direction > 0 else "rises"
-        return check._replace(reason=f"It never {never}, but it may or may not have a flat stretch."), found
+        return check._replace(reason=f"It never {never}, but it may or may not have a flat interval."), found
     verdict = monotonic_verdict(trend.direction, trend.strict)
     return check._replace(verdict=verdict, turning_points_complete=True), found
 
 
+def _refuted(check: Check, tree: Node, found: Partition, witness: Witness, budget: Budget) -> Check:
+    """A witness gives the verdict only if there is no hole, since `undefined` comes first."""
+    check = check._replace(witness=witness, turning_points=turning_points(found))
+    if not _is_defined_throughout(tree, found, budget):
+        return check._replace(reason="It is not monotonic, but it may also be undefined somewhere.")
+    is_complete = None not in found.directions() and all(interval.strict for interval in found.intervals)
+    return check._replace(
+        verdict="non-monotonic", same_output=same_output(tree, witness), turning_points_complete=is_complete
+    )
+
+
+def _is_flat_and_moves(charted: Partition, settled: Partition) -> bool:
+    """Lemma: a function that never falls is non-decreasing, and neither increasing nor constant, once it
+    is flat on some interval and moves somewhere.
+
+    Both partitions count, since a trend may swallow intervals and jumps that were charted.
+    """
+    intervals = charted.intervals + settled.intervals
+    is_flat = any(interval.direction == 0 for interval in intervals)
+    slopes = any(interval.direction and interval.strict for interval in intervals)
+    jumps = any(end.into or end.out for end in charted.breakpoints)
+    return is_flat and (slopes or jumps)
+
+
 def _is_defined_throughout(tree: Node, found: Partition, budget: Budget) -> bool:
     """Lemma: a branch or a direction was found only where there are values. The rest is yet to be shown."""
-    doubts = [(s.lo.lo, s.hi.hi) for s in found.intervals if s.tree is None and s.direction is None]
-    doubts += [(s.point.lo, s.point.hi) for s in found.breakpoints if s.tree is None and s.point.finite]
+    doubts = []
+    for interval in found.intervals:
+        if interval.tree is None and interval.direction is None:
+            doubts.append((interval.lo.lo, interval.hi.hi))
+    for end in found.breakpoints:
+        if end.tree is None and end.point.finite:
+            doubts.append((end.point.lo, end.point.hi))
     return all(is_defined(tree, lo, hi, budget) for lo, hi in doubts)
-
-
-def _with_pieces(check: Check, found: Partition) -> Check:
-    """Stretches that run the same way are one piece, unless a jump between them runs against it."""
-    pieces: list[Piece] = []
-    weak: set[int] = set()
-    for stretch, seam in zip(found.intervals, found.breakpoints):
-        direction = DIRECTIONS[stretch.direction]
-        unbroken = stretch.direction is None or {seam.into, seam.out} <= {0, stretch.direction}
-        if pieces and pieces[-1].direction == direction and unbroken:
-            pieces[-1] = pieces[-1]._replace(end=float(stretch.hi))
-        else:
-            pieces.append(Piece(float(stretch.lo), float(stretch.hi), direction))
-        if not stretch.strict:
-            weak.add(len(pieces) - 1)
-    return check._replace(pieces=pieces, maybe_flat=frozenset(pieces[i] for i in weak))
-
-
-def _turning_points(found: Partition) -> list[float]:
-    def way(jump: int | None, stretch: Subinterval) -> int:
-        if jump == 0 and stretch.strict:
-            return stretch.direction or 0
-        return jump or 0
-
-    breakpoints = zip(found.intervals, found.breakpoints[1:], found.intervals[1:])
-    return [
-        float(seam.point)
-        for left, seam, right in breakpoints
-        if way(seam.into, left) * way(seam.out, right) < 0
-    ]
-
-
-def _jumps(found: Partition) -> tuple[list[Jump], bool]:
-    """And whether they are all. A point whose value is off both sides' limits gives two."""
-    jumps, complete = [], all(stretch.tree for stretch in found.intervals)
-    for left, seam, right in zip([None, *found.intervals], found.breakpoints, [*found.intervals, None]):
-        sizes = [
-            _size(sign, magnitude(one_sided(stretch.tree, seam.point, side), seam.point, less=seam.tree))
-            for sign, stretch, side in ((seam.into, left, -1), (seam.out, right, 1))
-            if sign and stretch and stretch.tree and seam.tree
-        ]
-        sizes = [sum(sizes)] if seam.into == seam.out and sizes else sizes
-        jumps += [Jump(float(seam.point), size) for size in sizes if not math.isnan(size)]
-        complete &= None not in (seam.into, seam.out) and not any(map(math.isnan, sizes))
-    return jumps, complete
-
-
-def _size(sign: int, gap: float) -> float:
-    """The sign is the proved one, so a jump below the least float counts as that float."""
-    return math.copysign(gap or math.ulp(0), sign)
-
-
-def magnitude(value: Limit, point: Point, less: Node | None = None) -> float:
-    """A limit from `one_sided` as a float, less a branch's value at the point. NaN if it cannot be found."""
-    if not isinstance(value, Node):
-        return value
-    tree = value - less if less else value
-    tree = substitute(tree, {X: point.exact}) if point.exact else tree
-    for precision in PRECISIONS:
-        point.narrow(precision - 64)
-        with working_precision(precision):
-            values = enclose(tree, point.box)
-            if math.isclose(values.lo, values.hi, rel_tol=1e-15):
-                return float(values.lo) + 0.0
-            if (
-                not values.avoids_zero
-                and (sign_at(tree, point) if point.finite else constant_sign(tree)) == 0
-            ):
-                return 0.0
-    return math.nan
 
 
 def _cause(hole: Hole) -> str:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterator
 from decimal import Context, Decimal
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import accumulate, islice, pairwise
 
 from flint import arb, ctx
 
@@ -18,9 +18,11 @@ from actcli.proof.points import Point
 from actcli.results.checks import SameOutput, Witness
 
 Triple = tuple[Fraction, Fraction, Fraction]
-_SAMPLES = 60  # per doubtful stretch and unit of effort
+_SAMPLES = 60  # per doubtful interval and unit of effort
 _GOLDEN = (5**0.5 - 1) / 2  # the fractional parts of its multiples spread evenly
 _RETRIES = 4  # triples given up, among one set of samples, because a value cannot be written
+# Bits of precision, whether the inputs must also serve as floats, and how many grids are tried.
+_ATTEMPTS = ((128, True, 22), (1280, True, 22), (1280, False, 200), (5120, False, 200))
 _AS_GOOD_AS_ZERO = arb(2) ** -1400  # far below the least float
 
 
@@ -44,10 +46,11 @@ def _best_triple(samples: dict[Fraction, arb]) -> Triple | None:
     """
     xs = sorted(x for x, ball in samples.items() if ball.is_finite())
     best, depth = None, arb(0)
-    for sign in (1, -1):
+    for sign in (1, -1):  # a peak, and then a dip
         ceilings = [((sign * samples[x]).upper(), x) for x in xs]
-        left, right = list(accumulate(ceilings, _lower)), list(accumulate(ceilings[::-1], _lower))[::-1]
-        for a, b, c in zip(left, xs[1:], right[2:]):
+        lowest_up_to = list(accumulate(ceilings, _lower))
+        lowest_from = list(accumulate(ceilings[::-1], _lower))[::-1]
+        for a, b, c in zip(lowest_up_to, xs[1:], lowest_from[2:]):
             margin = (sign * samples[b] - max(a[0], c[0])).lower()
             if margin > depth:
                 best, depth = (a[1], b, c[1]), margin
@@ -60,13 +63,13 @@ def _lower(kept: tuple[arb, Fraction], nearer: tuple[arb, Fraction]) -> tuple[ar
 
 def _turns(found: Partition) -> list[tuple[Point, Point]]:
     """Where each move ends and the next opposite one begins, nearest the origin first."""
-    moves = [move for move in found.moves() if move[0]]
-    turns = [(first[2], second[1]) for first, second in pairwise(moves) if first[0] != second[0]]
+    moves = [move for move in found.moves() if move.direction]
+    turns = [(first.end, then.start) for first, then in pairwise(moves) if first.direction != then.direction]
     return sorted(turns, key=lambda turn: abs(float(turn[0])))
 
 
 def _around(anchors: tuple[Point, Point], reach: int, lo: End, hi: End) -> Iterator[set[Fraction]]:
-    """Short decimals on ever finer grids."""
+    """Ever finer grids of short decimals in [lo, hi], each `reach` steps to either side of the anchors."""
     first = max(0, len(str(min(abs(int(anchors[0].lo)), 10**400))) - 4)
     for exponent in (*range(first, first - 45, -1), *range(first - 45, -330, -5)):
         step = Fraction(10) ** exponent
@@ -77,28 +80,45 @@ def _around(anchors: tuple[Point, Point], reach: int, lo: End, hi: End) -> Itera
 
 
 def witness_at_turn(tree: Node, found: Partition, lo: End, hi: End, budget: Budget) -> Witness | None:
-    """If it can, one that also holds for a reader who takes its inputs as float64."""
-    reach = 1 + any(seam.into or seam.out for seam in found.breakpoints)
-    for precision, as_floats in ((128, True), (1280, True), (1280, False), (5120, False)):
+    """A witness beside a place where the partition changes direction.
+
+    One that also holds for a reader who takes its inputs as float64 is looked for first.
+
+    Args:
+        tree: the function.
+        found: its partition.
+        lo: the least input that may be used.
+        hi: the greatest.
+        budget: where work is counted.
+    """
+    has_jump = any(end.into or end.out for end in found.breakpoints)
+    reach = 2 if has_jump else 1  # beside a jump, a slope takes two points to show
+    for precision, as_floats, most_grids in _ATTEMPTS:
         with working_precision(precision):
             for anchors in _turns(found)[:4]:
-                for grid, _ in zip(_around(anchors, reach, lo, hi), range(22 if as_floats else 200)):
+                for grid in islice(_around(anchors, reach, lo, hi), most_grids):
                     budget.spend_on(tree, len(grid) * precision / 200)
-                    samples = _values(tree, grid)
-                    if as_floats and all(abs(x) < 1e308 for x in grid):
-                        moved = _values(tree, {Fraction(float(x)) for x in grid} - grid) | samples
-                        samples = {x: y.union(moved[Fraction(float(x))]) for x, y in samples.items()}
+                    samples = _values_also_as_floats(tree, grid) if as_floats else _values(tree, grid)
                     if witness := _witness(tree, samples, budget):
                         return witness
     return None
 
 
+def _values_also_as_floats(tree: Node, xs: set[Fraction]) -> dict[Fraction, arb]:
+    """Each ball holds the values both at x and at the float nearest to it."""
+    samples = _values(tree, xs)
+    if any(abs(x) >= 1e308 for x in xs):
+        return samples
+    at_floats = _values(tree, {Fraction(float(x)) for x in xs} - xs) | samples
+    return {x: y.union(at_floats[Fraction(float(x))]) for x, y in samples.items()}
+
+
 def witness_by_search(tree: Node, found: Partition, budget: Budget) -> Witness | None:
     """Try points in the intervals of unknown direction. Raises Hole if the tree has no value at one."""
-    doubts = [stretch for stretch in found.intervals if stretch.direction is None]
+    doubts = [interval for interval in found.intervals if interval.direction is None]
     count = _SAMPLES * budget.effort * 2 // max(len(doubts), 2) + 3
     budget.spend_on(tree, count * len(doubts))
-    xs = {x for stretch in doubts for x in _spread(stretch.lo.hi, stretch.hi.lo, count)}
+    xs = {x for doubt in doubts for x in _spread(doubt.lo.hi, doubt.hi.lo, count)}
     samples = _values(tree, sorted(xs, key=abs))
     unsure = [x for x, ball in samples.items() if not ball.is_finite()]
     for x, ball in zip(unsure, values_at(tree, list(map(rational, unsure)))):
@@ -156,47 +176,57 @@ def _written(tree: Node, triple: Triple, budget: Budget) -> dict[Fraction, Decim
             break
         budget.spend_on(tree, precision / 200)
         with working_precision(precision):
-            values = _values(tree, triple)
-            a, b, c = values.values()
-            closeness = [(abs(b).max(abs(other)) / abs(b - other)).upper() for other in (a, c)]
-            lost = max((float(each.log()) for each in closeness if each.is_finite()), default=0)
-            digits = max(17, int(lost / math.log(10)) + 4)
-            written = {}
-            for x, y in values.items():
-                if y.is_zero() or (y.contains(0) and y.rad() < _AS_GOOD_AS_ZERO):
-                    written[x] = Decimal(0)
-                elif y.is_finite() and y.rel_accuracy_bits() > digits * math.log2(10) + 8:
-                    written[x] = Decimal(y.mid().str(digits, radius=False))
-            if len(written) == 3 and not all(each.is_finite() for each in closeness):
-                written = {}
+            written = _as_decimals(_values(tree, triple))
     return written
 
 
-def same_output(tree: Node, witness: Witness) -> SameOutput | None:
-    """Match the outer value that is nearer the middle one on the other side. A jump may skip it."""
-    with working_precision(PRECISIONS[1]):
-        xs = [float(x) for x in witness.x]
-        if not (-math.inf < xs[0] < xs[1] < xs[2] < math.inf):
-            return None
-        a, b, c = (_value(tree, x) for x in xs)
-        kept, level, outer = (xs[0], a, xs[2]) if abs(a - b) < abs(c - b) else (xs[2], c, xs[0])
-        inner = xs[1]
-        for _ in range(80):
-            if _value(tree, outer).overlaps(level):
-                break
-            middle = inner / 2 + outer / 2
-            if middle in (inner, outer):
-                break
-            inner, outer = (
-                (middle, outer) if (_value(tree, middle) - level) * (b - level) > 0 else (inner, middle)
-            )
-        miss = abs(_value(tree, outer) - level)
-        if (
-            miss < abs(b - level) / 1000
-            and miss < 1e-12 * abs(level).max(abs(b))
-            and 1e-300 < abs(level).max(abs(b)) < 1e300
-        ):
-            return SameOutput(
-                (min(kept, outer), max(kept, outer)), 0.0 if level.contains(0) else float(level)
-            )
+def _as_decimals(values: dict[Fraction, arb]) -> dict[Fraction, Decimal]:
+    """Those of three balls that are narrow enough to be written."""
+    a, b, c = values.values()
+    closeness = [(abs(b).max(abs(other)) / abs(b - other)).upper() for other in (a, c)]
+    finite = [ratio for ratio in closeness if ratio.is_finite()]
+    shared_digits = max((float(ratio.log()) for ratio in finite), default=0) / math.log(10)
+    digits = max(17, int(shared_digits) + 4)
+    written = {x: decimal for x, y in values.items() if (decimal := _as_decimal(y, digits)) is not None}
+    are_told_apart = len(finite) == 2
+    return written if are_told_apart or len(written) < 3 else {}
+
+
+def _as_decimal(y: arb, digits: int) -> Decimal | None:
+    if y.is_zero() or (y.contains(0) and y.rad() < _AS_GOOD_AS_ZERO):
+        return Decimal(0)
+    if y.is_finite() and y.rel_accuracy_bits() > digits * math.log2(10) + 8:
+        return Decimal(y.mid().str(digits, radius=False))
     return None
+
+
+def same_output(tree: Node, witness: Witness) -> SameOutput | None:
+    """Two inputs with one output, on either side of a witness's turn. None if a jump skips that output.
+
+    Of the witness's outer inputs, the one whose value is nearer the middle value is kept.
+    """
+    with working_precision(PRECISIONS[1]):
+        left, middle, right = (float(x) for x in witness.x)
+        if not -math.inf < left < middle < right < math.inf:
+            return None
+        a, turn, c = (_value(tree, x) for x in (left, middle, right))
+        kept, level, outer = (left, a, right) if abs(a - turn) < abs(c - turn) else (right, c, left)
+        other = _bisected(tree, level, middle, outer)
+        miss, size = abs(_value(tree, other) - level), abs(level).max(abs(turn))
+        if not (miss < abs(turn - level) / 1000 and miss < 1e-12 * size and 1e-300 < size < 1e300):
+            return None
+        return SameOutput((min(kept, other), max(kept, other)), 0.0 if level.contains(0) else float(level))
+
+
+def _bisected(tree: Node, level: arb, inner: float, outer: float) -> float:
+    """Where the function passes a level, between two inputs whose values lie on either side of it."""
+    inner_excess = _value(tree, inner) - level
+    for _ in range(80):
+        middle = inner / 2 + outer / 2
+        if middle in (inner, outer) or _value(tree, outer).overlaps(level):
+            break
+        if (_value(tree, middle) - level) * inner_excess > 0:
+            inner = middle
+        else:
+            outer = middle
+    return outer

@@ -1,29 +1,47 @@
-"""The differential test at any size: python -m tests.benchmarks.differential COUNT [FIRST_SEED]"""
+"""The differential tests at any size.
+
+python -m tests.benchmarks.differential verdict|solve|invert|compare|describe COUNT [FIRST_SEED]
+"""
 
 import os
 import sys
 from collections import Counter
 
-from tests.differential import random_case, trial
+from tests.differential import trial
+from tests.differential_slopes import compare_trial, describe_trial
+from tests.differential_solving import invert_trial, solve_trial
 
 
-def main(count, first=0):
+def verdict_trial(seed):
+    verdict, faults = trial(seed)
+    return verdict != "unknown", faults
+
+
+TRIALS = {
+    "verdict": verdict_trial,
+    "solve": solve_trial,
+    "invert": invert_trial,
+    "compare": compare_trial,
+    "describe": describe_trial,
+}
+
+
+def main(question, count, first=0):
     os.environ["ACTCLI_DEBUG"] = "1"  # so that a contradiction in the second check counts as wrong
-    score, verdicts = Counter(right=0, unknown=0, wrong=0), Counter()
-    for seed in range(first, first + count):
+    run, score = TRIALS[question], Counter(right=0, unproved=0, wrong=0)
+    for seed in range(int(first), int(first) + int(count)):
         try:
-            verdict, faults = trial(seed)
+            is_proved, faults = run(seed)
         except Exception as error:
-            verdict, faults = "crash", [f"{random_case(seed)}: {error!r}"]
-        score["wrong" if faults else "unknown" if verdict == "unknown" else "right"] += 1
-        verdicts[verdict] += 1
+            is_proved, faults = False, [repr(error)]
+        score["wrong" if faults else "right" if is_proved else "unproved"] += 1
         if faults:
-            print(f"seed {seed}: {faults[0][:400]}", flush=True)
-        if (seed - first + 1) % 1000 == 0:
+            print(f"seed {seed}: {faults[0][:600]}", flush=True)
+        if score.total() % 1000 == 0:
             print("so far:", dict(score), flush=True)
-    print(dict(score), dict(verdicts), sep="\n")
+    print(dict(score))
     return bool(score["wrong"])
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*sys.argv[1:]))

@@ -109,7 +109,7 @@ def _end_of_first_period(fixed: Node, weighted: Node, other: End, end: End, side
         tail = Interval.between(start, end) if side > 0 else Interval.between(end, start)
         length = beyond_period(node("add", pruned(fixed, tail), pruned(weighted, tail)))
         if length:
-            return start + side * length if length < abs(end - start) else end
+            return start + side * length if length < side * (end - start) else end
     return end
 
 
