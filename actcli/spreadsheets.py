@@ -17,7 +17,7 @@ _IS_GUARDED = re.compile(rf"'+[-=+@]|'.*\\(?:{_CODE})", re.DOTALL)
 # As in tensor(-2.), np.float32(0.5), <tf.Tensor: shape=()...>, [0.5] or 0.5f
 _PRINTED_VALUE = (
     r"(?i)\s*((\w+\.)*(\w*tensor|\w*array|b?float\d*|u?int\d+|decimal)\(\[*\s*[-+]?(\.?\d|inf|nan)"
-    r"|<tf\.tensor|\[+\s*-?\d+\.[-+\d\s.,e]*\]+\s*$|-?\d+\.\d*f\s*$)"
+    r"|<tf\.tensor|\[+\s*-?\d+\.[-+\d\s.e]*\]+\s*$|-?\d+\.\d*f\s*$)"
 )
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from actcli.data import X_KIND, Document, Reading, Trace
 from actcli.errors import Error, excerpt
 from actcli.inputs import listings, totals
 from actcli.inputs.cells import Kind, bits_unused, rounding_note
-from actcli.inputs.roles import LABEL_NAMES, Roles
+from actcli.inputs.roles import LABEL_NAMES, Roles, refuse_unnamed_counter
 from actcli.inputs.tally import TableSource, Tally
 from actcli.wording import option
 
@@ -68,8 +69,6 @@ class _Table:
         return self._without_x(outputs, labels)
 
     def _without_x(self, outputs: list[int], labels: list[str] | None) -> list[Trace]:
-        if totals.is_total_column(self.tally, outputs):
-            self.assumed.append(left_out([self.tally.title(outputs.pop())], "totals"))
         if self._is_unnamed_matrix(outputs) and labels:
             self._refuse_table_on_its_side(labels)
         if self.reading.needs_y:
@@ -77,6 +76,10 @@ class _Table:
         return [self._inputs(outputs, labels)]
 
     def _inputs(self, columns: list[int], labels: list[str] | None) -> Trace:
+        if not listings.is_summary(self.names):
+            refuse_unnamed_counter(self.tally, columns)
+        if totals.is_total_column(self.tally, columns):
+            self.assumed.append(left_out([self.tally.title(columns.pop())], "totals"))
         return Trace("", self.tally.column(columns if len(columns) > 1 else columns[0]), None, labels)
 
     def _curves(self, x_column: int | None, outputs: list[int], labels: list[str] | None) -> list[Trace]:
@@ -118,6 +121,8 @@ class _Table:
         follows_x = self.x is not None and column > self.x
         if not named and (follows_x or self.tally.numbers[column]):
             self.assumed.append(f"{self.tally.title(column)} was taken as labels, since it is mostly text.")
+        if column == self.x and self.columns.is_printed(column):
+            self.assumed.append("x was taken as labels, so functions apply to y.")
         return self.tally.source.texts(column)
 
     def _without_total_rows(self, labels: list[str] | None) -> list[str] | None:
@@ -125,12 +130,12 @@ class _Table:
         tally = self.tally
         worded_ids = [i for i in self.columns.having("id") if tally.words[i]]
         row_names = tally.source.texts(worded_ids[0]) if worded_ids else labels
-        if row_names is None or self._is_own_output():
+        if row_names is None:
             return labels
         is_vocabulary = any(self.names[i].lower() in ("token", "tokens") for i in self.used)
         kept = totals.sample_rows(tally, row_names, self.columns.having("numbers"), is_vocabulary)
         dropped = [*row_names[: kept.start], *row_names[kept.stop :]]
-        if not dropped:
+        if not dropped or self._is_own_output():
             return labels
         self.assumed.append(left_out([f"row {excerpt(name)}" for name in dropped], "totals"))
         tally.keep_rows(kept)
@@ -138,13 +143,12 @@ class _Table:
 
     def _is_own_output(self) -> bool:
         """In what `eval` wrote, every row is a sample, whatever its label."""
-        first_numbers = [self.tally.source.first_row[i] for i in self.columns.having("numbers")]
-        return "label" in self.names and listings.is_own_output(self.names, first_numbers)
+        texts = map(self.tally.source.texts, self.columns.having("numbers"))
+        return listings.is_own_output(self.names, chain.from_iterable(texts))
 
     def _rising_column(self, outputs: list[int]) -> int | None:
-        """The first column, if it only rises. An id or an unnamed index counts only beside a lone column."""
-        candidates = self.columns.having("id") if len(outputs) == 1 else self.columns.named_index()
-        first = [*candidates, *(outputs if len(outputs) > 1 else ())][:1]
+        """The first column, if it only rises. Plain ids count only beside a lone column."""
+        first = [*self.columns.axes(), *(outputs if len(outputs) > 1 else self.columns.having("id"))]
         if not first or self.names[first[0]].lower() == "y" or self.tally.rows < 2:
             return None
         column, title = first[0], self.tally.title(first[0])
@@ -193,7 +197,7 @@ class _Table:
     def _ids_to_mention(self) -> list[int]:
         """An index that only numbers the rows goes without saying, if its name showed what it is."""
         ids = self.columns.having("id")
-        return [i for i in ids if i in self.columns.counters or self.tally.count_from(i) is None]
+        return [i for i in ids if not self.columns.is_named_as_id(i) or self.tally.count_from(i) is None]
 
     def _rounding_notes(self) -> list[str]:
         tally, columns = self.tally, set(self.columns.having("numbers"))

@@ -128,7 +128,7 @@ def _holds_data(value: Any) -> bool:
     if getattr(value, "is_reused", False):
         return False
     if isinstance(value, dict):
-        return any(map(_holds_data, value.values()))
+        return "bdata" in value or any(map(_holds_data, value.values()))
     items = value if isinstance(value, list) else []
     return any(
         _holds_data(item) if isinstance(item, list | dict) else nearest_float(str(item)) is not None

@@ -20,6 +20,11 @@ def is_listing(names: Sequence[str]) -> bool:
     return "x" in names and all(name in LEADING_COLUMNS for name in names[: names.index("x")])
 
 
+def is_summary(names: Sequence[str]) -> bool:
+    """Whether it is a table of `eval` with rows by function, in which counts and flags are data."""
+    return "function" in names[:3]
+
+
 def is_own_output(names: Sequence[str], numbers: Iterable[str]) -> bool:
     """Whether `eval` may have written a table with these columns and these cells of numbers."""
     return is_listing(names) and all(re.fullmatch(_AS_WRITTEN, cell) for cell in numbers)

@@ -134,7 +134,8 @@ def _is_content(key: str, value: Any) -> bool:
 def _finished(documents: list[Document], reader: TraceReader, reading: Reading) -> Document:
     file, whole = reader.file, merged(documents)
     if not (whole.traces or whole.activations or whole.layers):
-        raise Error(reader.notes[0], no_block(file).mend) if reader.notes else no_block(file)
+        mend = "Give a curve, samples or a matrix, as in 'data: [{x: [-1, 0, 1]}]'."
+        raise Error(reader.notes[0], mend) if reader.notes else no_block(file)
     said = [*(f"{file}: {note}" for note in whole.notes), *reader.notes]
     if reading.x_column is not None:
         said.append(f"{file}: {option('x_column')} has no effect: a data block names its own x.")

@@ -16,6 +16,7 @@ from actcli.inputs.tally import Tally
 Statistics = Sequence[Callable[..., Any]]  # each takes values and an axis
 _MOST_ROWS = 8  # as pandas' describe gives
 _TOTAL = r"(grand |sub-?)?totals?|totale|sum|summe|suma|somme|gesamt|all|overall|σ|合计|合計"
+_ROUNDING = 0.02  # the share of the largest sample by which rounded cells may miss their total
 _STATISTICS: dict[str, Statistics] = {
     _TOTAL: (np.nansum, np.nanmean),
     r"mean|average|avg|mittelwert|moyenne": (np.nanmean,),
@@ -45,6 +46,8 @@ def sample_rows(tally: Tally, labels: Sequence[str], columns: list[int], is_voca
 
 def _without_statistics(tally: Tally, labels: Sequence[str], columns: list[int]) -> range:
     stop = tally.rows
+    if all(map(_statistics, labels)):  # as in pandas' describe, there are no samples to sum up
+        return range(stop)
     while stop > max(tally.rows - _MOST_ROWS, 2) and _statistics(labels[stop - 1]):
         stop -= 1
     for end in range(stop, tally.rows):  # the last samples may be named like totals too
@@ -56,12 +59,12 @@ def _without_statistics(tally: Tally, labels: Sequence[str], columns: list[int])
 
 
 def is_total_column(tally: Tally, columns: list[int]) -> bool:
-    """Whether the last of these columns sums up the others."""
-    statistics = _statistics(tally.source.names[columns[-1]]) if len(columns) > 2 else ()
-    if not statistics:
+    """Whether the last of these columns is the sum or the mean of the others."""
+    name = tally.source.names[columns[-1]]
+    if len(columns) < 3 or not {np.nansum, np.nanmean}.intersection(_statistics(name)):
         return False
     rows = tally.opening(columns)
-    return bool(_agrees(rows[:, -1], rows[:, :-1].T, statistics).all())
+    return bool(_agrees(rows[:, -1], rows[:, :-1].T, _statistics(name)).all())
 
 
 def _statistics(label: str) -> Statistics:
@@ -77,7 +80,7 @@ def _sums_up(tally: Tally, columns: list[int], row: int, label: str, samples: ra
     agreeing = []
     for column in columns[:_MOST_ROWS]:  # one at a time, since the table may be larger than memory
         values = tally.column([column])[:]
-        if not np.isnan(values[row, 0]):
+        if values.any() and not np.isnan(values[row, 0]):  # zeros would agree with anything
             agreeing.append(_agrees(values[row], values[samples.start : samples.stop], statistics).item())
     if not label:  # only the numbers speak for it
         return len(agreeing) > 1 and all(agreeing)
@@ -88,11 +91,5 @@ def _agrees(stated: np.ndarray, samples: np.ndarray, statistics: Statistics) -> 
     """For each column of samples, whether the stated value is one of its statistics, perhaps rounded."""
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         found = np.array([statistic(samples, axis=0) for statistic in statistics])
-        rounding = np.array([_last_place(value) for value in stated.tolist()])
-        return (np.abs(found - stated) <= rounding + 1e-6 * np.abs(stated)).any(axis=0)
-
-
-def _last_place(value: float) -> float:
-    """Twice the unit of its last decimal, by which rounded cells may miss their total. 0 for an integer."""
-    decimals = repr(value).partition(".")[2]
-    return 2 * 10.0 ** -len(decimals) if decimals.isdecimal() and decimals != "0" else 0.0
+        largest = np.nanmax(np.abs(samples), axis=0)
+        return (np.isfinite(largest) & (np.abs(found - stated) <= _ROUNDING * largest)).any(axis=0)

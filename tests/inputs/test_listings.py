@@ -116,3 +116,35 @@ def test_files_from_the_second_release(run, extension):
     for name in ("mixed", "labelled"):
         assert held(str(folder / f"{name}-written.{extension}")) == held(str(folder / f"{name}.yaml"))
     assert run("eval", folder / f"gaps-written.{extension}") == (0, "x,y\n,\n1.0,1.0\n,\n3.0,3.0\n,\n", "")
+
+
+@pytest.mark.parametrize("extension", EXTENSIONS)
+@pytest.mark.parametrize("last", ["Total", "sum"])
+def test_a_bar_that_is_named_like_a_total(run, extension, last):
+    write("in.yaml", f"data: [{{type: bar, x: [a, b, {last}], y: [1, 2, 3]}}]")
+    assert run("eval", "in.yaml", "-o", f"out.{extension}").status == 0
+    assert run("eval", f"out.{extension}").column("y") == [1, 2, 3]
+
+
+def test_a_total_that_someone_added_to_such_a_table(run):
+    assert run("eval", write("a.csv", "x,y\na,1.5\nb,2\nTotal,3.5\n")).column("y") == [1.5, 2]
+
+
+def test_printed_tensors_as_labels_in_the_output_of_an_earlier_release(run):
+    outcome = run("eval", write("a.csv", "x,y,relu\ntensor(1.),-1.0,0.0\ntensor(2.),2.0,2.0\n"))
+    assert outcome.column("y") == [-1, 2, 0, 2] and "x was taken as labels" in outcome.err
+
+
+def test_many_gaps_before_the_first_value(run):
+    write("in.json", json.dumps({"data": [{"x": [None] * 300 + [1]}]}))
+    assert run("eval", "relu", "in.json", "-o", "out.csv").status == 0
+    assert [row["x"] for row in run("eval", "out.csv").rows] == [""] * 300 + ["1.0"]
+
+
+@pytest.mark.parametrize("extension", ["json", "parquet"])
+def test_a_summary_keeps_its_counts_and_flags(run, extension):
+    write("in.json", "[[-1, 0.5, 2, 3], [-2, 1.5, 0, 1]]")
+    summary = run("eval", "relu", "in.json", "--per-unit").rows
+    assert run("eval", "relu", "in.json", "--per-unit", "-o", f"out.{extension}").status == 0
+    numbers = summary[0].keys() - {"trace", "function"}
+    assert len(run("eval", f"out.{extension}").rows) == len(summary) * len(numbers)

@@ -192,3 +192,9 @@ def test_a_heat_map_keeps_its_labels():
 def test_other_types_of_trace_are_left_out(run, kind):
     outcome = run("eval", write("a.yaml", BLOCK + f"  - {{type: {kind}, x: [1, 2], y: [3, 4]}}\n"))
     assert outcome.out == VEE and f"left out this '{kind}' trace" in outcome.err
+
+
+def test_the_frames_of_an_animation_are_said_to_be_left_out(run):
+    frames = '[{"data": [{"x": {"dtype": "i1", "bdata": "AQI="}}]}]'
+    outcome = run("eval", write("a.json", f'{{"data": [{{"x": [1]}}], "frames": {frames}}}'))
+    assert outcome.column("x") == [1] and "left out 'frames'" in outcome.err

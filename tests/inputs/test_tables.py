@@ -43,7 +43,10 @@ def test_the_samples_with_an_index(run, name):
         ("X,V1,V2,V3", [1, 2, 3, 4]),
         (",X.1,X,V1,V2,V3", ["1,1,1", "2,2,2", "3,3,3", "4,4,4"]),
         ("...1,a,b,c", [4, 2, 3, 1]),
-        ("", [0, 1, 2, 3]),
+        ("No.,a,b,c", [1, 2, 3, 4]),
+        ("sample,a,b,c", [7, 3, 5, 1]),
+        ("step,a,b,c", [1.0, 2.0, 3.0, 4.0]),
+        ("level_0,level_1,a,b,c", ["4,5", "4,9", "3,5", "3,7"]),
     ],
 )
 def test_an_index_is_no_unit(run, header, index):
@@ -60,6 +63,46 @@ def test_a_column_that_counts_may_still_be_the_input(run):
     assert run("eval", write("a.csv", "a,b\n1,5\n2,3\n3,4\n")).column("x") == [1, 5, 2, 3, 3, 4]
 
 
+@pytest.mark.parametrize(("header", "name"), [("", "0"), ("z,a,b,c", "z")])
+def test_a_counter_whose_name_says_nothing_is_refused(run, header, name):
+    write("a.csv", with_index(header, [0, 1, 2, 3]))
+    assert run("eval", "a.csv").is_refusal("counts the rows", f"--x-column {name}")
+    assert run("eval", "a.csv", "--x-column", name).column("x") == [0, 1, 2, 3] * 3
+    assert len(run("eval", write("a.csv", with_index(header, [0.0, 1.0, 2.0, 3.0]))).rows) == 16
+
+
+@pytest.mark.parametrize(
+    ("header", "rows"),
+    [
+        ("input,output", [[0, 0.0], [1, 0.76], [2, 0.96], [3, 0.99]]),
+        ("a,b,c", np.arange(36).reshape(12, 3).tolist()),
+        ("a,b,c", [[i, i * i, 7] for i in range(12)]),
+        ("a,b,c", [[0, 0, 0.1], [0, 1, 0.9], [1, 0, 0.8], [1, 1, 0.2]]),
+        ("step,level_1,c", [[0.5, 1.5, 2.5], [1.5, 0.5, 3.5]]),
+        ("a,b,total", [[0.1, 0.2, 0.4], [0.2, 0.1, 0.2], [0.1, 0.1, 0.3]]),
+        ("a,b,max", [[1.0, 0.5, 1.0], [2.0, 4.0, 4.0]]),
+        ("a,b", [[1, 2], [3, 4], [4, 6]]),
+        ("input,relu,step", [[-1.5, 0.0, 0], [0.5, 0.5, 1], [1.5, 1.5, 1]]),
+    ],
+)
+def test_data_that_only_looks_like_an_index_or_a_total(run, header, rows):
+    outcome = run("eval", write("a.csv", "\n".join([header, *(",".join(map(str, row)) for row in rows)])))
+    assert (outcome.column("x"), outcome.err) == (np.ravel(rows).tolist(), "")
+
+
+def test_curves_beside_an_index(run):
+    def verdicts(text):
+        return [
+            row["verdict"] for row in run("check-monotonic", write("a.csv", text), "--format", "csv").rows
+        ]
+
+    assert verdicts(",f,g\n-1.0,1,3\n0.0,2,2\n1.0,3,1\n") == ["increasing", "decreasing"]
+    assert verdicts("step,f,g,total\n1,3,3,6\n2,2,2,4\n3,1,1,2\n") == ["decreasing"] * 3
+    assert verdicts("sample,x,y\n1,3,1\n2,2,2\n3,1,3\n") == ["decreasing"]
+    assert verdicts(",X,f\n0,1,1\n1,2,4\n2,3,9\n") == verdicts("X,X2\n1,1\n2,4\n3,9\n") == ["increasing"]
+    assert "'step' was taken as x" in run("check-monotonic", write("a.csv", ",step,f\n0,5,1\n1,9,2\n")).err
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -71,6 +114,7 @@ def test_a_column_that_counts_may_still_be_the_input(run):
         "name,a,b\np,1,2\nq,3,4\nmean,2,3\nstd,1.41,1.41\n",
         "name,a,b,All\np,1,2,3\nq,3,4,7\nAll,4,6,10\n",
         "name;a;b\np;1;2\nq;3;4\n;;\nGrand Total;;6\n",
+        "label,x\np,1.0\nq,2\nr,3\ns,4\nTotal,10\n",
         "id,a,b\n7,1,2\n9,3,4\n\nTotal,4,6\n",
     ],
 )
@@ -86,6 +130,24 @@ def test_totals_are_left_out(run, text):
 def test_a_sample_may_be_named_like_a_total(run, text):
     outcome = run("eval", write("a.csv", text))
     assert (outcome.column("x"), outcome.err) == ([1, 2, 3], "")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "name,x\nmax,0.3\navg,0.2\nsum,0.1\n",
+        "class,logit\npoor,1.2\ngood,1.9\naverage,1.4\n",
+        "name,x\nall,0.3\nthe,0.1\ncat,0.3\n",
+        "name,x\np,0\nq,0\nmax,0\n",
+        ",a\ncount,2\nmean,1\nmax,2\n",
+    ],
+)
+def test_a_total_must_be_close(run, text):
+    assert len(run("eval", write("a.csv", text)).rows) == 3
+
+
+def test_intervals_are_labels(run):
+    assert run("eval", write("a.csv", 'bin,x\n"[0.0, 0.5]",1\n"[0.5, 1.0]",2\n')).column("x") == [1, 2]
 
 
 @pytest.mark.parametrize(
@@ -134,6 +196,7 @@ def test_an_option_beyond_float64(run, option):
         ("x;y\n1.000;0.5\n2.000;1\n", [1, 2]),
         ("x,y\n1.000,1\n2.125,2\n", [1, 2.125]),
         ("x\n1\n1.125\n", [1, 1.125]),
+        ("x,y\n1,1\n1.250,2\n", [1, 1.25]),
         ("1,100\n2,200\n", [1, 100, 2, 200]),
         ("1 100\n2 200\n", [1, 100, 2, 200]),
         ("x\n1\xa0100\n2\xa0200\n", [1100, 2200]),
@@ -176,6 +239,15 @@ def test_a_pandas_frame_reads_as_its_csv_does(columns):
     frame = pytest.importorskip("pandas").DataFrame(columns)
     frame.to_csv("a.csv")
     assert contents(frame) == contents("a.csv")
+
+
+def test_flags_are_no_units():
+    frame = pl.DataFrame({"a": [0.5, 1.5], "b": [2.0, 4.0], "alive": [True, False]})
+    frame.write_csv("a.csv")
+    frame.write_parquet("a.parquet")
+    frame.write_json("a.json")
+    for source in (frame, "a.csv", "a.parquet", "a.json"):
+        assert actcli.evaluate(source).x.tolist() == [0.5, 2, 1.5, 4]
 
 
 def test_ids_are_no_logits():
@@ -234,6 +306,7 @@ def test_frames_in_a_mapping_are_tables():
 
 
 def test_what_people_add_round_a_table(run):
+    assert run("eval", write("a.csv", "name,a,b\n,-,-\np,1,2\n")).column("x") == [1, 2]
     outcome = run("eval", write("a.csv", "token,logit\n-,-\na,1\nb,2.5\nTotal,3.5\n"))
     assert outcome.column("x") == [1, 2.5] and "line 2" in outcome.err and "'Total'" in outcome.err
     for name, text in {"a.csv": "x\n1", "a.json": '[{"x": 1}]', "a.jsonl": '{"x": 1}'}.items():

@@ -60,7 +60,7 @@ def read_head(opening: bytes, file: str, reading: Reading) -> Head:
 def _is_row_of_dashes(sample: Sample, start: int) -> bool:
     """Below the header, it underlines the names or says that the columns have no units."""
     cells = sample.rows[start][1] if start + 1 < len(sample.rows) else []
-    return len(cells) > 1 and all(re.fullmatch(r":?-+:?|\[-\]|\(-\)", cell) for cell in cells)
+    return len(cells) > 1 and all(re.fullmatch(r":?-+:?|\[-\]|\(-\)", cell) for cell in cells if cell)
 
 
 def _numbered_names(sample: Sample) -> list[str]:

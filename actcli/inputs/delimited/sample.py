@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from enum import IntEnum
 from functools import cache
-from itertools import islice
 
 from actcli.data import Reading
 from actcli.errors import Error
@@ -34,12 +33,14 @@ def _kind(cell: str) -> Kind:
 
 
 def _opening_rows(opening: bytes, dialect: Dialect) -> list[Row]:
-    rows: list[Row] = []
+    """Up to _ROWS that hold something, and the empty ones among them."""
+    rows, filled = list[Row](), 0
     with suppress(Error):  # the rows before a fault still show the layout
-        for row in islice(
-            split(Piece(0, opening), dialect._replace(is_padded=True), "", strict=False), _ROWS
-        ):
-            rows.append(row)
+        for line, row in split(Piece(0, opening), dialect._replace(is_padded=True), "", strict=False):
+            rows.append((line, row))
+            filled += any(row)
+            if filled == _ROWS:
+                break
     return rows
 
 

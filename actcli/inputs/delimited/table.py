@@ -109,6 +109,8 @@ class _Table:
 
     def _check_points(self) -> None:
         """Most files show a decimal point in their opening rows. The others are gone through again."""
+        if self.head.dialect.separator == "," and self.width > 1:
+            return  # where points group thousands, commas are decimal and do not part columns
         if any(map(marks.has_decimal_point, self.head.numbers)):
             return
         if any(re.search(rb"\.\d{3}", piece.content) for piece in self.pieces()):
