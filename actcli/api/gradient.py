@@ -14,6 +14,7 @@ from actcli.api.results import Result, Results, gathered
 from actcli.api.running import is_code, labelled_apart, loaded, unlabelled
 from actcli.api.subjects import Subject, sort_subjects
 from actcli.api.view import optional_view
+from actcli.api.written_gradients import read_roles
 from actcli.data import Document
 from actcli.errors import Error, excerpt
 from actcli.frontends.functions import parameters_of
@@ -69,6 +70,7 @@ class GradientCheck(Result):
 def check_gradient(
     *subjects: Subject,
     gradient: Subject = None,
+    argument: str | Sequence[str] | None = None,
     wrt: str = "x",
     tolerance: float | None = None,
     range: Sequence[Number] | None = None,
@@ -96,6 +98,7 @@ def check_gradient(
         subjects: the functions.
         gradient: the slope as someone wrote it, in x, in the output y, or in both. Without it, the gradient
             is autograd's: a live PyTorch callable is run, and pasted code is followed as it is read.
+        argument: what an argument of the gradient is, if its name does not say: "a=output", "d=upstream".
         wrt: a parameter, to check the gradient by that and not by x.
         tolerance: the largest absolute error that is correct. By default a millionth of the slope's size.
         range: the interval of x. By default the whole line for a proof, and else up to 10,000 either side.
@@ -108,8 +111,11 @@ def check_gradient(
     options = shared_options(locals())
     if callable(gradient) and dtype is not None:
         run = True
+    if argument and gradient is None:
+        raise Error(f"{option('argument')} describes a written gradient.", f"Add {option('gradient')}.")
     asked = Asked(
         gradient=gradient,
+        roles=read_roles(argument),
         wrt=str(wrt),
         tolerance=None if tolerance is None else bounded("tolerance", tolerance, 0),
         span=read_span_option(options),

@@ -19,9 +19,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from actcli.api.function import Function as PublicFunction
-from actcli.api.running import is_code, loaded, refuse_library
+from actcli.api.running import is_code
 from actcli.api.subjects import Subject, as_function
+from actcli.api.written_gradients import ReadGradient, read_gradients, run_gradients
 from actcli.compute.gradients import truth
+from actcli.compute.gradients.arguments import Arguments, with_ignored_upstream
 from actcli.compute.gradients.sampled import (
     REACH,
     Gradient,
@@ -52,6 +54,7 @@ class Asked(NamedTuple):
     """The options of one call of `check_gradient`, and what it gathers on the way."""
 
     gradient: Subject
+    roles: Mapping[str, str]  # of the gradient's arguments, where the user gave them
     wrt: str
     tolerance: float | None
     span: Span | None
@@ -104,9 +107,12 @@ def of_formula(function: Function, asked: Asked) -> Findings:
 
         tree, span = function.exact_tree(), asked.span or (-math.inf, math.inf)
         true_slope, kinked = _true_slope(function, asked.wrt), tree if asked.wrt == "x" else None
-        for suffix, written in _written_gradients(function.parameters, tree, asked):
+        forward = _read_forward(function, asked)
+        for read in _written_gradients(function.parameters, asked):
+            written = read.tree(read.arguments, tree)
             found = by_proof(written, true_slope, kinked, span, asked.tolerance, asked.budget)
-            yield function.label + suffix, found._replace(covered=_interval(span))
+            found = _qualified(found, read.arguments, partial(_values_of, read, forward), forward, asked)
+            yield function.label + read.suffix, found._replace(covered=_interval(span))
 
 
 def of_code(code: "Loaded", subject: Subject, asked: Asked) -> Findings:
@@ -175,19 +181,16 @@ def _measured_forward(
     return _Forward(code.label, outputs, slopes, is_sure, None, code.settings)
 
 
-def _written_gradients(settings: Mapping[str, str], output: Node, asked: Asked) -> Iterator[tuple[str, Node]]:
-    """Each with what a sweep of its own adds to the label. It shares the function's `settings`."""
-    refuse_library(asked.gradient)
-    values = {**asked.sweep, **{name: [text] for name, text in settings.items() if text}, "y": ["1"]}
-    (gradients,) = bind([[as_function(asked.gradient)]], {}, values)
-    for gradient in gradients:
-        if not isinstance(gradient, Function):
-            raise Error(f"{gradient.label} takes a whole vector.", "Give the slope of one output.")
-        asked.used.extend(gradient.parameters)
-        asked.notes.extend(gradient.notes)
-        asked.sources.extend(gradient.sources)
-        suffix = gradient.label[gradient.label.rfind("[") :] if len(gradients) > 1 else ""
-        yield suffix, gradient.with_symbols({"y": output})[0]
+def _shared_values(settings: Mapping[str, str], asked: Asked) -> Mapping[str, Sequence[str]]:
+    """A gradient shares its function's `settings`."""
+    return {**asked.sweep, **{name: [text] for name, text in settings.items() if text}}
+
+
+def _written_gradients(settings: Mapping[str, str], asked: Asked) -> Iterator[ReadGradient]:
+    for read in read_gradients(asked.gradient, _shared_values(settings, asked), asked.roles):
+        asked.used.extend([*read.function.parameters, *read.constants])
+        asked.sources.extend(read.function.sources)
+        yield read
 
 
 def _by_following_autograd(function: Function, asked: Asked) -> Finding:
@@ -243,28 +246,50 @@ def _by_running_autograd(code: "Loaded", subject: Subject, asked: Asked) -> Find
         code, outputs, lambda x, step: autograd.outputs(x, widest, step), asked
     )
     wide = partial(autograd.gradient, dtype=FLOAT64) if widest is FLOAT64 else None
-    return _at_samples(forward, partial(autograd.gradient, dtype=dtype), wide, asked)
+    return with_ignored_upstream(_at_samples(forward, partial(autograd.gradient, dtype=dtype), wide, asked))
 
 
 def _by_running_gradient(forward: _Forward, asked: Asked) -> Findings:
     """A written gradient, which is given the function's real outputs as y."""
-    if is_code(asked.gradient):
-        from actcli.running.gradients import as_gradient
 
-        values = {**asked.sweep, **{name: [text] for name, text in forward.settings.items() if text}}
-        for code in loaded(asked.gradient, None, {**values, "y": ["0"]}):
-            asked.used.extend(code.settings)
-            asked.sources.extend(code.sources)
-            call, description = as_gradient(code, asked.format)
-            asked.notes.append(f"Run with {description}.")
-            yield forward.label, _at_samples(forward, lambda x: call(x, forward.outputs(x)), None, asked)  # noqa: B023
+    def judged(arguments: Arguments, gradient: Callable[[Arguments], Gradient]) -> Finding:
+        found = _at_samples(forward, gradient(arguments), None, asked)
+        return _qualified(found, arguments, gradient, forward, asked)
+
+    if not is_code(asked.gradient):
+        for read in _written_gradients(forward.settings, asked):
+            yield forward.label + read.suffix, judged(read.arguments, partial(_values_of, read, forward))
         return
-    output = forward.formula.exact_tree() if forward.formula else _OUTPUT
-    for suffix, written in _written_gradients(forward.settings, output, asked):
-        yield forward.label + suffix, _at_samples(forward, _values_of(written, forward), None, asked)
+    values = _shared_values(forward.settings, asked)
+    for code in run_gradients(asked.gradient, values, asked.roles, asked.format):
+        asked.used.extend(code.settings)
+        asked.sources.extend(code.sources)
+        asked.notes.append(f"Run with {code.description}.")
+        yield forward.label + code.suffix, judged(code.arguments, partial(code.gradient, forward.outputs))
 
 
-def _values_of(written: Node, forward: _Forward) -> Gradient:
+def _qualified(
+    found: Finding,
+    arguments: Arguments,
+    gradient: Callable[[Arguments], Gradient],
+    forward: _Forward,
+    asked: Asked,
+) -> Finding:
+    """With what it owes to the way that the gradient's arguments were taken."""
+    if arguments.is_guessed:
+        asked.notes.append(f"For the gradient, {arguments.described()}.")
+    if arguments.upstream != 1:
+        found = with_ignored_upstream(found)
+    if found.verdict != "wrong" or arguments.is_stated:
+        return found
+    with suppress(Error):
+        if _at_samples(forward, gradient(arguments.swapped()), None, asked).verdict != "wrong":
+            return arguments.if_swapped(found)
+    return found
+
+
+def _values_of(read: ReadGradient, forward: _Forward, arguments: Arguments) -> Gradient:
+    written = read.tree(arguments, forward.formula.exact_tree() if forward.formula else _OUTPUT)
     if _OUTPUT not in nodes(written):
         return lambda x: evaluate((written,), x)[0]
     if written.varies:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
+
 from actcli.api.function import Function
 from actcli.data import Kernel
 from actcli.errors import Error, excerpt
@@ -76,6 +78,29 @@ def make_kernels(
             found.parameters.update(code.settings)
             found.sources.extend(code.sources)
     return found
+
+
+def elementwise_only(kernel: Kernel) -> Kernel:
+    """The kernel, which on its first call is refused if its outputs depend on the other inputs of a block."""
+    is_checked = False
+
+    def call(x: np.ndarray) -> np.ndarray:
+        nonlocal is_checked
+        y = kernel.call(x)
+        if not is_checked and x.size > 1:
+            is_checked, half = True, x.size // 2
+            altered = x.copy()
+            altered.flat[half:] = x.flat[0]
+            # SIMD code may choose its method, and so its rounding, by all of a register's inputs.
+            again = kernel.call(altered).flat[:half]
+            if not np.allclose(y.flat[:half], again, rtol=0.01, atol=1e-30, equal_nan=True):
+                raise Error(
+                    f"{excerpt(kernel.label)} is not elementwise: it is random, or depends on other inputs.",
+                    "Save the kernel's x and y, and give that file.",
+                )
+        return y
+
+    return kernel._replace(call=call)
 
 
 def labelled_apart(subjects: Sequence[Any]) -> list[Any]:

@@ -28,6 +28,12 @@ from actcli.cli.command import Command, Status
 @options.main(
     "--wrt", default="x", metavar="NAME", help="Check the gradient by this parameter, and not by x."
 )
+@options.more(
+    "--argument",
+    multiple=True,
+    metavar="NAME=ROLE",
+    help="What the gradient takes as NAME: the input, the output, or the upstream gradient.",
+)
 @running.run
 @options.main("--range", nargs=2, metavar="LO HI", help="The interval of inputs.")
 @options.settings

@@ -2,12 +2,16 @@
 
 import os
 import signal
+import sys
+import threading
 from collections.abc import Callable
+from typing import NoReturn
 
 from actcli.cli import options
 from actcli.cli.command import Status
 
 _STOPS = (signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM))
+_GRACE = 5  # seconds to stop in. Code that hangs outside Python never sees a signal.
 
 run = options.main("--run", is_flag=True, help="Compile or import the code that is named here, and call it.")
 call = options.more(
@@ -21,19 +25,30 @@ def in_child_process(command: Callable[[], int]) -> int:
     An extension can crash, and `os._exit(0)` would pass a gate.
     """
     results, result = os.pipe()
+    lifeline, held = os.pipe()
     child = os.fork()
     if not child:
-        _stop_only_once()
-        os.write(result, bytes([command()]))
-        os._exit(0)
+        os.close(held)
+        _run_child(command, result, lifeline)
     os.close(result)
-    for stop in _STOPS:
-        signal.signal(stop, lambda number, _: os.kill(child, number))
+    stopped = []
+
+    def stop_child(number: int, _: object) -> None:
+        stopped.append(number)
+        os.kill(child, number)
+        signal.alarm(_GRACE)
+
+    signal.signal(signal.SIGALRM, lambda *_: os.kill(child, signal.SIGKILL))
+    for stop in _heeded_stops():
+        signal.signal(stop, stop_child)
     ending = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+    signal.alarm(0)
     os.set_blocking(results, False)  # a process that the user's code started may hold the pipe open
     try:
         return os.read(results, 1)[0]
     except (IndexError, BlockingIOError):
+        if stopped:
+            return Status.INTERRUPTED
         from actcli.cli.messages import tell
 
         how = f"crashed ({signal.strsignal(-ending)})" if ending < 0 else f"exited with status {ending}"
@@ -41,9 +56,29 @@ def in_child_process(command: Callable[[], int]) -> int:
         return Status.ERROR
 
 
+def _run_child(command: Callable[[], int], result: int, lifeline: int) -> NoReturn:
+    def stop_with_parent() -> None:
+        os.read(lifeline, 1)  # returns once the parent is gone, even if it was killed
+        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    _stop_only_once()
+    threading.Thread(target=stop_with_parent, daemon=True).start()
+    try:
+        os.write(result, bytes([command()]))
+    finally:
+        if compiled := sys.modules.get("actcli.running.compiled"):
+            compiled.stop_all()
+        os._exit(0)
+
+
+def _heeded_stops() -> list[signal.Signals]:
+    """nohup, and a shell's background jobs, ignore some."""
+    return [stop for stop in _STOPS if signal.getsignal(stop) != signal.SIG_IGN]
+
+
 def _stop_only_once() -> None:
     """Ctrl-C comes twice, from the terminal and from the parent. The second would cut the clean-up short."""
-    stops = [stop for stop in _STOPS if signal.getsignal(stop) != signal.SIG_IGN]
+    stops = _heeded_stops()
 
     def interrupt(*_: object) -> None:
         for stop in stops:

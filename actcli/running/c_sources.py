@@ -1,36 +1,20 @@
-"""The few lines of C that call a file's function, a library's, or pasted code."""
+"""The few lines of C that bring a file's function, a library's, or pasted code within reach of a call."""
 
 import os
 import re
-from pathlib import Path
+from collections.abc import Iterable
 
 from actcli.errors import Error
 from actcli.running.compiler import Source
 
+IN_LIBRARY = "loaded()"  # the function that `of_library` finds
+PASTED = "pasted"  # the function that `as_definition` makes
 _GPU_SUFFIXES = (".cu", ".cuh", ".metal", ".cl")
 _HEADERS = "".join(f"#include <{name}.h>\n" for name in ("math", "stdint", "stdlib", "string"))
 _CPP_HEADERS = "#include <algorithm>\n#include <cmath>\n"
 
 
-def elementwise(name: str) -> str:
-    """The statement that calls a function of one value on every input."""
-    return f"{{ int i_; for (i_ = 0; i_ < n; i_++) y[i_] = {name}(x[i_]); }}"
-
-
-def pairwise(name: str) -> str:
-    """The statement that calls a function of two values on every pair of inputs."""
-    return f"{{ int i_; for (i_ = 0; i_ < n; i_ += 2) y[i_] = y[i_ + 1] = {name}(x[i_], x[i_ + 1]); }}"
-
-
-def arguments(source: Source) -> list[str]:
-    """The names of the arguments of the function that is called, if its definition is in sight."""
-    text = Path(source.path).read_text(errors="replace") if source.path else source.preamble
-    name = re.escape(source.function.rpartition(":")[2])
-    definition = re.search(rf"\b{name}\s*\(([^()]*)\)[\w\s]*{{", text) if name else None
-    return re.findall(r"(\w+)\s*(?:,|$)", definition[1].strip()) if definition else []
-
-
-def of_file(path: str, statement: str) -> Source:
+def of_file(path: str) -> Source:
     """The file is included, and not linked, so that its static and inline functions can be called."""
     suffix = os.path.splitext(path)[1]
     if suffix.lower() in _GPU_SUFFIXES:
@@ -38,8 +22,7 @@ def of_file(path: str, statement: str) -> Source:
     full_path = _existing(path)
     if re.search(r'["\n]', full_path):
         raise Error("C cannot include a path with a quote or a line break.", "Rename it.")
-    preamble = f'#define main actcli_users_main\n#include "{full_path}"'
-    return Source(preamble, statement, is_cpp=suffix != ".c", path=full_path)
+    return Source(f'#define main actcli_users_main\n#include "{full_path}"', is_cpp=suffix != ".c")
 
 
 def of_library(path: str, name: str) -> Source:
@@ -48,23 +31,30 @@ def of_library(path: str, name: str) -> Source:
 #include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
-static union {{ void *address; float (*call)(float); }} loaded;
-static void load(void) {{
-    void *library = dlopen("{octal}", RTLD_LAZY);
-    if (library) loaded.address = dlsym(library, "{name}");
-    if (!loaded.address) {{ fprintf(stderr, "%s\\n", dlerror()); exit(127); }}
+static float (*loaded(void))(float) {{
+    static union {{ void *address; float (*call)(float); }} found;
+    if (!found.address) {{
+        void *library = dlopen("{octal}", RTLD_LAZY);
+        if (library) found.address = dlsym(library, "{name}");
+        if (!found.address) {{ fprintf(stderr, "%s\\n", dlerror()); exit(127); }}
+    }}
+    return found.call;
 }}"""
-    return Source(preamble, f"if (!loaded.address) load(); {elementwise('loaded.call')}", is_cpp=False)
+    return Source(preamble, is_cpp=False)
 
 
-def of_text(text: str, statement: str | None) -> Source:
-    """Pasted definitions and the statement that calls them. Without one, the text is a function's body."""
-    is_cpp = bool(re.search(r"::|\b(template|auto|constexpr|static_cast)\b", text))
-    if statement is None:
-        body = text if re.search(r"\breturn\b", text) else f"return {text}"
-        text, statement = f"static float pasted(float x) {{ {body}\n; }}", elementwise("pasted")
+def of_text(text: str) -> Source:
+    is_cpp = bool(re.search(r"::|\b(template|auto|constexpr|static_cast|namespace)\b", text))
     headers = _HEADERS + _CPP_HEADERS if is_cpp else _HEADERS
-    return Source(f'{headers}#line 1 "the text"\n{text}', statement, is_cpp)
+    return Source(f'{headers}#line 1 "the text"\n{text}', is_cpp)
+
+
+def as_definition(text: str, names: Iterable[str]) -> str:
+    """An expression or a body as a function. Its arguments are the names that it uses, and does not declare."""
+    free = set(re.findall(r"\w+", text)) - set(re.findall(r"\b(?:float|double|auto|int)\s+(\w+)", text))
+    arguments = [name for name in dict.fromkeys(names) if name in free] or ["x"]
+    body = text if re.search(r"\breturn\b", text) else f"return {text}"
+    return f"static float {PASTED}({', '.join(f'float {name}' for name in arguments)}) {{ {body}\n; }}"
 
 
 def _existing(path: str) -> str:

@@ -15,6 +15,7 @@ from actcli.formula.floats.formats import Format
 from actcli.running.imported import raised
 
 Code = Callable[..., Any]
+_NUMBERS = "a number"  # the last resort, for code that uses `math` or `if`
 Way = Callable[[np.ndarray], Any]  # of calling the code on an array
 
 
@@ -58,13 +59,16 @@ def _ways(code: Code, dtype: Format, is_named: bool) -> dict[str, Way]:
 
         return call_on_tensor(code, x, dtype)
 
-    if "torch" not in sys.modules:
-        return {"an array": on_array}
-    if belongs_to_torch(code):
-        return {"a tensor": on_tensor}
-    if is_named and uses_torch(code):
-        return {"a tensor": on_tensor, "an array": on_array}
-    return {"an array": on_array, "a tensor": on_tensor}
+    def on_numbers(x: np.ndarray) -> Any:
+        return np.reshape([code(value) for value in x.astype(_numpy_type(dtype)).flat], x.shape)
+
+    ways: dict[str, Way] = {"an array": on_array}
+    if "torch" in sys.modules:
+        if belongs_to_torch(code):
+            return {"a tensor": on_tensor}
+        is_likelier = is_named and uses_torch(code)
+        ways = {"a tensor": on_tensor, **ways} if is_likelier else {**ways, "a tensor": on_tensor}
+    return {**ways, _NUMBERS: on_numbers} if is_named else ways
 
 
 def _first_that_works(label: str, ways: dict[str, Way], x: np.ndarray) -> Any:
@@ -79,6 +83,8 @@ def _first_that_works(label: str, ways: dict[str, Way], x: np.ndarray) -> Any:
             ways.clear()
             ways[kind] = way
             return result
+    if len(failures) > 1:
+        failures.pop(_NUMBERS, None)
     by_message = {raised(error): kind for kind, error in reversed(failures.items())}
     causes = [f"on {kind} it {message}" for message, kind in reversed(by_message.items())]
     raise Error(

@@ -24,6 +24,7 @@ from actcli.running.compiler import Compiler, Source
 _CAPACITY = 1 << 17  # values in one call
 _MULTIPLE = 64  # of every count, so that SIMD code needs no loop for a remainder
 _INT32 = 4  # bytes
+_STARTED: "weakref.WeakSet[_Process]" = weakref.WeakSet()
 
 
 def compiled_kernel(label: str, source: Source) -> Kernel:
@@ -50,6 +51,12 @@ def compiled_kernel(label: str, source: Source) -> Kernel:
     return Kernel(label, call, thread_safe=True, description=compiler.description())
 
 
+def stop_all() -> None:
+    """For a program that ends without running finalisers. A kernel that hangs would outlive it."""
+    for running in list(_STARTED):
+        running.process.kill()
+
+
 class _Process:
     """One running copy of the program. host.c is the other side of this."""
 
@@ -71,6 +78,7 @@ class _Process:
         os.close(their_replies)
         weakref.finalize(self, _stop, self.process, [self.requests, self.replies])
         self.failure: Error | None = None
+        _STARTED.add(self)
 
     def call(self, x: np.ndarray) -> np.ndarray:
         """The outputs, which the next call overwrites."""

@@ -3,8 +3,10 @@
 import os
 import re
 import shlex
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,10 +23,8 @@ class Source(NamedTuple):
     """What goes into a kernel's translation unit."""
 
     preamble: str  # includes the user's file, or is the pasted code
-    statement: str  # fills y from x, each of length n
     is_cpp: bool
-    function: str = ""  # that the statement calls on each value, if it is that simple
-    path: str = ""  # of the file that is included
+    statement: str = ""  # fills y from x, each of length n
 
     def text(self) -> str:
         signature = "void actcli_kernel(int n, const float *x, float *y)"
@@ -49,7 +49,7 @@ class Compiler(NamedTuple):
 
     def description(self) -> str:
         """Such as `cc -O2 (cc 12.2.0)`."""
-        version = self._run(["--version"]).stdout.partition("\n")[0].strip()
+        version = self._run(["--version"])[1].partition("\n")[0].strip()
         return f"{shlex.join([*self.command, *self.flags, *self.link_flags])} ({version})"
 
     def build(self, source: Source, folder: Path) -> Path:
@@ -62,22 +62,26 @@ class Compiler(NamedTuple):
         strict = [] if self.is_cpp else ["-Werror=implicit-function-declaration"]
         own_flags = [*strict, *_SECTIONS, *_DROP_UNUSED]
         files = [str(kernel), str(host), "-o", str(program)]
-        done = self._run([*own_flags, *self.flags, *files, *self.link_flags, "-lm", "-ldl"])
-        if done.returncode or not program.exists():
+        status, message = self._run([*own_flags, *self.flags, *files, *self.link_flags, "-lm", "-ldl"], folder)
+        if status or not program.exists():
             variable = "CXXFLAGS" if self.is_cpp else "CFLAGS"
             raise Error(
                 f"{shlex.join([*self.command, *self.flags])} could not build it.",
                 f"Any flags that it needs go in {variable}, and libraries in LDFLAGS.",
-                _diagnostics(done.stderr, folder),
+                _diagnostics(message, folder),
             )
         return program
 
-    def _run(self, arguments: list[str]) -> subprocess.CompletedProcess[str]:
+    def _run(self, arguments: list[str], folder: Path | None = None) -> tuple[int, str]:
+        """The status, and all that was printed. The compiler's own temporary files go in the folder."""
         try:
-            return subprocess.run(
+            process = subprocess.Popen(
                 [*self.command, *arguments],
                 stdin=subprocess.DEVNULL,
-                capture_output=True,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                env={**os.environ, "TMPDIR": str(folder)} if folder else None,
+                start_new_session=True,  # so that the programs that it starts can be stopped with it
                 text=True,
                 errors="replace",
             )
@@ -86,6 +90,14 @@ class Compiler(NamedTuple):
                 f"the compiler {self.command[0]} could not be started: {error.strerror}.",
                 f"Install it, or name another in {'CXX' if self.is_cpp else 'CC'}.",
             ) from None
+        with process:
+            try:
+                printed = process.communicate()[0]
+            except BaseException:
+                with suppress(ProcessLookupError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                raise
+        return process.returncode, printed
 
 
 def _words(variable: str, default: str) -> list[str]:

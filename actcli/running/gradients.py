@@ -1,49 +1,39 @@
-"""Call code that computes a gradient from the input x, the output y, or both."""
+"""Call code that computes a gradient from the input x, the output y, an upstream gradient, or all three."""
 
-import inspect
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import Any
 
 import numpy as np
 
 from actcli.formula.floats.formats import Format
-from actcli.running import c_sources
-from actcli.running.compiler import Source
-from actcli.running.named import Loaded
+from actcli.running.named import Found
+
+OfColumns = Callable[[Sequence[np.ndarray]], np.ndarray]  # takes an array for each argument that is unset
 
 
-def as_gradient(code: Loaded, dtype: Format) -> tuple[Callable[[np.ndarray, np.ndarray], np.ndarray], str]:
-    """A function of x and y, and how it is run. The names of the code's arguments say which it takes."""
-    names = _arguments(code.code)
-    takes_both = sorted(names[:2]) == ["x", "y"]
-    kernel = (code._replace(code=_on_pairs(code.code)) if takes_both else code).kernel(dtype)
+def of_columns(found: Found, dtype: Format) -> tuple[OfColumns, str]:
+    """The function, and how it is run.
 
-    def call(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        first, second = (y, x) if names[:1] == ["y"] else (x, y)
-        if takes_both:
-            return kernel.call(np.column_stack([first, second]).ravel())[::2].astype(np.float64)
-        return kernel.call(first).astype(np.float64)
+    A kernel has one array of inputs. In it the arguments alternate, and each result is given that often.
+    """
+    names = found.function.unset()
+    width = 1 << (len(names) - 1).bit_length()  # a power of two, so that no block of work splits a row
+    loaded = found.of_inputs(names, width)
+    if callable(loaded.code):
+        loaded = loaded._replace(code=_on_rows(loaded.code, len(names), width))
+    kernel = loaded.kernel(dtype)
+
+    def call(columns: Sequence[np.ndarray]) -> np.ndarray:
+        rows = np.column_stack([*columns, *[columns[0]] * (width - len(columns))])
+        return kernel.call(rows.ravel())[::width].astype(np.float64)
 
     return call, kernel.description
 
 
-def _arguments(code: Callable[..., Any] | Source) -> list[str]:
-    if isinstance(code, Source):
-        return c_sources.arguments(code)
-    with suppress(TypeError, ValueError):  # a built-in function has no signature
-        return list(inspect.signature(code).parameters)
-    return []
+def _on_rows(code: Callable[..., Any], count: int, width: int) -> Callable[..., Any]:
+    @wraps(code, updated=())
+    def on_rows(rows: Any) -> Any:
+        return code(*(rows[place::width] for place in range(count)))[np.arange(len(rows)) // width]
 
-
-def _on_pairs(code: Callable[..., Any] | Source) -> Callable[..., Any] | Source:
-    """A kernel has one array of inputs. In it, the two arguments alternate; each result is given twice."""
-    if isinstance(code, Source):
-        return code._replace(statement=c_sources.pairwise(code.function))
-
-    @wraps(code)
-    def on_pairs(pairs: Any) -> Any:
-        return code(pairs[::2], pairs[1::2])[np.arange(len(pairs)) // 2]
-
-    return on_pairs
+    return code if width == 1 else on_rows

@@ -1,20 +1,20 @@
-"""Python that an argument names: import or evaluate it, and make a function of x from it."""
+"""Python that an argument names: import or evaluate it."""
 
 import ast
+import builtins
 import inspect
+import re
 import sys
 import textwrap
 import traceback
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, redirect_stdout
-from functools import partial, update_wrapper
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
-from typing import Any, TypeGuard
+from typing import Any, NamedTuple
 
 from actcli.errors import Error, excerpt, suggestion
-from actcli.wording import option
 
 # The names that pasted text may use without importing them.
 _ALIASES = {
@@ -25,6 +25,13 @@ _ALIASES = {
     "tf": "tensorflow",
     **{name: name for name in ("torch", "numpy", "math", "scipy", "jax", "keras")},
 }
+
+
+class Method(NamedTuple):
+    """One that needs an instance of its class."""
+
+    owner: type
+    name: str
 
 
 @contextmanager
@@ -65,34 +72,51 @@ def from_file(path: str, name: str) -> Any:
             exec(compile(file.read_bytes(), file, "exec"), vars(module))
     finally:
         sys.path.remove(str(root))
+    if str(root) not in sys.path:
+        sys.path.append(str(root))  # last, for what its functions import when they are called
     return _member(module, name)
 
 
 def from_text(text: str, name: str | None, parameters: Collection[str]) -> Any:
-    """The definition of that name. Without one, the text is a callable, or the body of a function of x."""
+    """The definition of that name. Without one, the text is a callable, or the body of a function."""
     module = ModuleType("_actcli_text")
+    if name is None:
+        text = re.sub(r"\bself\.", "", text)  # in a line of a layer's forward, these are its parameters
     with users_code("it"):
         tree = ast.parse(textwrap.dedent(text), "the text")
         names = {part.id for part in ast.walk(tree) if isinstance(part, ast.Name)}
         vars(module).update({alias: import_module(_ALIASES[alias]) for alias in names & _ALIASES.keys()})
         if name is None:
-            assigned = {part.id for part in ast.walk(tree) if _is_assigned(part)} - {"x"}
-            arguments = [argument for argument in ("x", "y", *parameters) if argument in names - assigned]
-            tree, name = _as_definition(tree, arguments), "pasted"
+            tree, name = _as_definition(tree, parameters), "pasted"
         exec(compile(ast.fix_missing_locations(tree), "the text", "exec"), vars(module))
     return _member(module, name)
 
 
-def _is_assigned(part: ast.AST) -> TypeGuard[ast.Name]:
-    return isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)
+def _free_names(tree: ast.Module) -> list[str]:
+    """Those that the text uses as values before it defines them, in the order of their use."""
+    known = {*_ALIASES, *dir(builtins)} - {"input"}
+    free: list[str] = []
+    for statement in tree.body:
+        parts = list(ast.walk(statement))
+        called = {part.func for part in parts if isinstance(part, ast.Call)}
+        names = [part for part in parts if isinstance(part, ast.Name) and part not in called]
+        assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
+        known.update(part.arg for part in parts if isinstance(part, ast.arg))
+        known.update((part.asname or part.name).split(".")[0] for part in parts if isinstance(part, ast.alias))
+        known.update(assigned - {"x"})
+        free += [name.id for name in names if name.id not in known]
+    return list(dict.fromkeys(free))
 
 
-def _as_definition(tree: ast.Module, arguments: list[str]) -> ast.Module:
-    """Code that defines `pasted` as the callable that the text ends in, or as a function of the arguments."""
+def _as_definition(tree: ast.Module, parameters: Collection[str]) -> ast.Module:
+    """Code that defines `pasted` as the callable that the text ends in, or as a function of its free names."""
+    arguments = _free_names(tree)
     *first, last = tree.body
     value = last.value if isinstance(last, ast.Expr | ast.Assign) else None
-    if value and (isinstance(value, ast.Lambda) or not arguments):
+    if value and not arguments:
         return ast.Module([*first, ast.Assign([ast.Name("pasted", ast.Store())], value)], [])
+    if value and set(arguments) <= set(parameters):  # such as nn.ELU(alpha)
+        arguments, value = ["x", *arguments], ast.Call(value, [ast.Name("x", ast.Load())], [])
     definition: Any = ast.parse(f"def pasted({', '.join(arguments)}): pass")
     definition.body[0].body = [*first, ast.Return(value) if value else last]
     return definition
@@ -104,36 +128,8 @@ def _member(module: ModuleType, name: str) -> Any:
         if not hasattr(found, part):
             hint = suggestion(part, dir(found)) or "Name a function or class that it defines."
             raise Error(f"it defines no {excerpt(name)}.", hint)
-        found = getattr(found, part)
+        owner, found = found, getattr(found, part)
     if not callable(found):
         raise Error(f"{excerpt(name)} is no function or class.", "Name one that can be called.")
-    return found
-
-
-def parameters(definition: Any) -> dict[str, inspect.Parameter]:
-    """What can be set by name: a class's constructor arguments, or a function's arguments but the first."""
-    try:
-        arguments = list(inspect.signature(definition).parameters.values())
-    except (TypeError, ValueError):  # a built-in function has no signature
-        return {}
-    named = arguments if inspect.isclass(definition) else arguments[1:]
-    kinds = (inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
-    return {argument.name: argument for argument in named if argument.kind in kinds}
-
-
-def with_settings(definition: Any, settings: Mapping[str, float]) -> Callable[..., Any]:
-    """The function of x alone. A class is built with the settings, and is not in training."""
-    for name, argument in parameters(definition).items():
-        if argument.default is argument.empty and name not in (*settings, "x", "y"):
-            raise Error(f"{excerpt(name)} has no value.", f"Add {option('set', name, 1)}.")
-    if not inspect.isclass(definition):
-        return (
-            update_wrapper(partial(definition, **settings), definition, updated=())
-            if settings
-            else definition
-        )
-    if hasattr(definition, "backward") and hasattr(definition, "apply"):  # an autograd.Function
-        return definition.apply
-    with users_code("building it"):
-        instance: Any = definition(**settings)
-    return instance.eval() if hasattr(instance, "training") and hasattr(instance, "eval") else instance
+    needs_instance = inspect.isfunction(found) and found.__code__.co_varnames[:1] == ("self",)
+    return Method(owner, part) if needs_instance and inspect.isclass(owner) else found

@@ -3,22 +3,33 @@
 import itertools
 import re
 from collections.abc import Callable, Mapping, Sequence
-from fractions import Fraction
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from actcli.data import Kernel
-from actcli.errors import Error, excerpt
+from actcli.errors import Error
+from actcli.formula.floats.evaluate import value_at
 from actcli.formula.floats.formats import Format
-from actcli.frontends.written import Written
+from actcli.formula.tree import expand
+from actcli.frontends.parser import read_settings
+from actcli.frontends.written import Written, source_file
 from actcli.running import c_sources, imported
+from actcli.running.c_functions import CFunction
 from actcli.running.calling import python_kernel
 from actcli.running.compiled import compiled_kernel
 from actcli.running.compiler import Source
-from actcli.running.libraries import library
+from actcli.running.libraries import Library, library
+from actcli.running.python_functions import PythonFunction, no_value, with_settings
 from actcli.wording import option
+
+Sweep = Mapping[str, Sequence[str]]  # the values of each parameter, as text
 
 
 class Loaded(NamedTuple):
+    """Code of one input."""
+
     label: str
     code: Callable[..., Any] | Source
     settings: Mapping[str, str] = {}  # that it took
@@ -38,50 +49,116 @@ class Loaded(NamedTuple):
             raise error.within(self.label) from None
 
 
-def load(written: Written, call: str | None, sweep: Mapping[str, Sequence[str]]) -> list[Loaded]:
+class Found(NamedTuple):
+    """A function with its settings. Which of its other arguments get the inputs is still open."""
+
+    label: str
+    function: CFunction | PythonFunction
+    source: Source | None = None  # that defines a function of C
+    settings: Mapping[str, str] = {}
+    sources: Sequence[str] = ()
+
+    def of_inputs(self, inputs: Sequence[str], width: int = 1) -> Loaded:
+        if isinstance(self.function, PythonFunction):
+            return Loaded(self.label, self.function.of_inputs(inputs), self.settings, self.sources)
+        assert self.source
+        source = self.source._replace(statement=self.function.statement(inputs, width))
+        return Loaded(self.label, source, self.settings, self.sources)
+
+    def of_x(self) -> Loaded:
+        """The input is the argument x, or else the first that has no value."""
+        unset = self.function.unset()
+        if not unset:
+            raise Error("it has no argument left for the input.", f"Give {option('set')} for the others only.")
+        variable = "x" if "x" in unset else unset[0]
+        loaded = self.of_inputs([variable])
+        if others := [name for name in unset if name != variable]:
+            raise no_value(others[0])
+        return loaded
+
+
+def load(written: Written, call: str | None, sweep: Sweep) -> list[Loaded]:
     """One for each combination of the values in `sweep` that the code takes.
 
     Args:
         written: FILE, FILE:NAME or pasted code, in C, C++ or Python; or a shared library's FILE:NAME.
         call: a statement of C that fills y from x, in place of calling NAME on each value.
-        sweep: the values of parameters, as text.
+        sweep: the values of parameters.
     """
-    shared = library(written.text)
-    path = shared.path if shared else written.path
     try:
-        if shared or written.language == "C":
-            name, source = _c_source(written, call)
-            found = [Loaded(written.label or name, source)]
-        elif call is not None:
-            raise Error(f"{option('call')} is a statement of C, and this is Python.", "Remove it.")
-        else:
-            found = _python(written, sweep)
+        if call is not None:
+            return [_with_call(written, call)]
+        return [found.of_x() for found in find(written, sweep)]
     except Error as error:
-        raise error.within(written.text if shared else written.place) from error.__cause__
-    return [code._replace(sources=[path] if path else []) for code in found]
+        raise error.within(place(written)) from error.__cause__
 
 
-def _c_source(written: Written, call: str | None) -> tuple[str, Source]:
-    """With its default label."""
+def place(written: Written) -> str:
+    """For the start of a message."""
+    return written.text if library(written.text) else written.place
+
+
+def find(written: Written, sweep: Sweep) -> list[Found]:
+    """As `load`, for a function that may have several inputs."""
     if shared := library(written.text):
-        if call is not None or not shared.name:
-            raise Error(
-                "a library's function must be a float NAME(float), named as FILE:NAME.",
-                f"For any other, name its header, give {option('call')}, and put the library in LDFLAGS.",
-            )
-        return shared.name, c_sources.of_library(shared.path, shared.name)
-    name = None if call is not None else written.definition_name()
-    statement = c_sources.elementwise(name) if name else call
-    if not written.path:
-        source = c_sources.of_text(written.text, statement)
-    elif statement:
-        source = c_sources.of_file(written.path, statement)
+        return [_in_library(shared, written.label)]
+    source, name, bind = _in_c(written, sweep) if written.language == "C" else _in_python(written, sweep)
+    label = written.label or name or _one_line(written.text)
+    first = {key: _number(key, texts[0]) for key, texts in sweep.items()}
+    function, taken = bind(first)
+    used = {key: texts for key, texts in sweep.items() if key in taken}
+    found: list[Found] = []
+    for texts in itertools.product(*used.values()):
+        chosen = dict(zip(used, texts))
+        varied = ",".join(f"{key}={text}" for key, text in chosen.items() if len(used[key]) > 1)
+        if found:
+            function, _ = bind({key: _number(key, text) for key, text in chosen.items()})
+        paths = [written.path] if written.path else []
+        found.append(Found(f"{label}[{varied}]" if varied else label, function, source, chosen, paths))
+    return found
+
+
+# From the settings that are offered to the function, and the names of those that it took.
+_Bind = Callable[[Mapping[str, float]], tuple[CFunction | PythonFunction, set[str]]]
+
+
+def _in_c(written: Written, sweep: Sweep) -> tuple[Source, str | None, _Bind]:
+    name = _c_name(written)
+    if written.path:
+        source, text = c_sources.of_file(written.path), Path(written.path).read_text(errors="replace")
+        if not name:
+            raise Error("it is not clear what to call.", f"Write FILE:NAME, or give {option('call')}.")
     else:
-        raise Error("it is not clear what to call.", f"Write FILE:NAME, or give {option('call')}.")
-    return name or _one_line(call or written.text), source._replace(function=name or "")
+        text = written.text if name else c_sources.as_definition(written.text, _free_names(written, sweep))
+        source = c_sources.of_text(text)
+    function = CFunction.in_text(name or c_sources.PASTED, text)
+
+    def bind(offered: Mapping[str, float]) -> tuple[CFunction, set[str]]:
+        settings = {item.name: offered[item.name] for item in function.arguments if item.name in offered}
+        return function._replace(settings=settings), set(settings)
+
+    return source, name, bind
 
 
-def _python(written: Written, sweep: Mapping[str, Sequence[str]]) -> list[Loaded]:
+def _c_name(written: Written) -> str | None:
+    """With its namespace. A name that the reader cannot find may still come from a macro or a header."""
+    try:
+        return written.definition_name()
+    except Error:
+        if (file := source_file(written.text)) and file["name"]:
+            return file["name"]
+        raise
+
+
+def _free_names(written: Written, sweep: Sweep) -> list[str]:
+    """Those that a fragment of C may take as arguments."""
+    with suppress(Error):
+        reading = written.read(sweep)
+        return [reading.variable, "x", "y", *sweep, *reading.parameters]
+    return ["x", "y", *sweep]
+
+
+def _in_python(written: Written, sweep: Sweep) -> tuple[None, str | None, _Bind]:
     name = written.definition_name()
     if not written.path:
         definition = imported.from_text(written.text, name, sweep)
@@ -89,27 +166,40 @@ def _python(written: Written, sweep: Mapping[str, Sequence[str]]) -> list[Loaded
         definition = imported.from_file(written.path, name)
     else:
         raise Error("it defines no function.", "Write FILE:NAME.")
-    label = written.label or name or _one_line(written.text)
-    used = {key: values for key, values in sweep.items() if key in imported.parameters(definition)}
-    loaded = []
-    for values in itertools.product(*used.values()):
-        chosen = dict(zip(used, values))
-        varied = ",".join(f"{key}={value}" for key, value in chosen.items() if len(used[key]) > 1)
-        code = imported.with_settings(definition, {key: _number(key, text) for key, text in chosen.items()})
-        loaded.append(Loaded(f"{label}[{varied}]" if varied else label, code, chosen))
-    return loaded
+    return None, name, partial(with_settings, definition)
+
+
+def _in_library(shared: Library, label: str | None) -> Found:
+    if not shared.name:
+        raise _library_needs_name()
+    source = c_sources.of_library(shared.path, shared.name)
+    return Found(label or shared.name, CFunction(c_sources.IN_LIBRARY), source, {}, [shared.path])
+
+
+def _library_needs_name() -> Error:
+    return Error(
+        "a library's function must be a float NAME(float), named as FILE:NAME.",
+        f"For any other, name its header, give {option('call')}, and put the library in LDFLAGS.",
+    )
+
+
+def _with_call(written: Written, call: str) -> Loaded:
+    if library(written.text):
+        raise _library_needs_name()
+    if written.language != "C":
+        raise Error(f"{option('call')} is a statement of C, and this is Python.", "Remove it.")
+    source = c_sources.of_file(written.path) if written.path else c_sources.of_text(written.text)
+    paths = [written.path] if written.path else []
+    return Loaded(written.label or _one_line(call), source._replace(statement=call), {}, paths)
 
 
 def _number(name: str, text: str) -> float:
     """A whole number stays an int, since it may be a size."""
-    try:
-        return (
-            int(text) if re.fullmatch(r"[-+]?\d+", text) else float(Fraction(text) if "/" in text else text)
-        )
-    except (ValueError, ArithmeticError):
-        raise Error(
-            f"the parameter {name} cannot be {excerpt(text)}.", "Give it a number, such as 0.5 or 1/3."
-        ) from None
+    if re.fullmatch(r"[-+]?\d+", text):
+        return int(text)
+    with suppress(ValueError):
+        return float(text)
+    return float(value_at(expand(read_settings({name: text}, exact=False)[name]), 0.0))
 
 
 def _one_line(text: str) -> str:

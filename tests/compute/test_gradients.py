@@ -229,6 +229,60 @@ def test_compiled_gradients_are_run(run, name, verdict):
     assert (record["verdict"], record["basis"]) == (verdict, "samples")
 
 
+@pytest.mark.parametrize("how", [[], ["--run"]])
+@pytest.mark.parametrize(
+    ("gradient", "options", "verdict", "words"),
+    [
+        ("def back(g, x): return g/np.cosh(x)**2", [], "correct", ""),
+        ("def back(output): return 1 - output**2", [], "correct", ""),
+        ("def back(input, out, grad_output): return grad_output*(1 - out*np.tanh(input))", [], "correct", ""),
+        ("def back(g, bias, y): return g*(1 - y*y) + bias", ["--set", "bias=0"], "correct", ""),
+        ("float back(float dy, float y) { return dy*(1 - y*y); }", [], "correct", ""),
+        ("float back(float d, float x) { return d*(1 - x*x); }", ["--argument", "d=upstream,x=output"], "correct", ""),
+        ("def back(a): return 1 - np.tanh(a)**2", [], "correct", ""),
+        ("def back(a): return 1 - a*a", [], "unknown", "--argument a=output"),
+        ("def back(x): return 1 - x*x", [], "wrong", "--argument x=output"),
+        ("def back(g, y): return 1 - y*y", [], "wrong", "ignore the upstream"),
+        ("def back(g, y): return g - y*y", [], "wrong", ""),
+    ],
+)
+def test_arguments_are_told_apart(run, how, gradient, options, verdict, words):
+    if how and "float" in gradient and not shutil.which("cc"):
+        pytest.skip("needs a C compiler")
+    outcome = run("check-gradient", "tanh", "--gradient", gradient, "--range", -9, 9, *options, *how)
+    assert f"the gradient is {verdict}" in outcome.out and words in outcome.out
+
+
+@pytest.mark.parametrize("how", [[], ["--run"]])
+def test_arguments_that_cannot_be_told_apart_are_refused(run, torch, how):
+    asked = ("check-gradient", "silu", *how, "--gradient")
+    assert run(*asked, "def back(p, q): return p*q").is_refusal("--argument p=input")
+    assert run(*asked, "def back(x): return x", "--argument", "a=output").is_refusal("no argument 'a'")
+    assert run(*asked, "x", "--argument", "x=slope").is_refusal("NAME=output")
+    for name in ("WrongSilu", "WrongSilu.backward"):
+        assert run(*asked, f"{LEARNED}:{name}").is_refusal("Name its class as the function")
+
+
+def test_a_custom_function_takes_its_other_arguments(run, torch):
+    write(
+        "shifted.py",
+        """import torch
+class Shifted(torch.autograd.Function):
+    @staticmethod
+    def forward(ctx, input, bias):
+        ctx.save_for_backward(input, bias)
+        return torch.sin(input + bias)
+    @staticmethod
+    def backward(ctx, g):
+        x, bias = ctx.saved_tensors
+        return g * torch.cos(x), None
+""",
+    )
+    assert run("check-gradient", "shifted.py:Shifted", "--run").is_refusal("--set bias=1")
+    assert checked(run, "shifted.py:Shifted", "--run", "--set", "bias=0")["verdict"] == "correct"
+    assert checked(run, "shifted.py:Shifted", "--run", "--set", "bias=1")["verdict"] == "wrong"
+
+
 def test_the_figure_marks_the_worst_place(run):
     found = actcli.check_gradient("tanh", gradient="1-y", figure=True)
     (panel,) = found.drawing.panels

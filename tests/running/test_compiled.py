@@ -65,6 +65,30 @@ def test_a_call_takes_any_signature_and_is_promised_its_alignment(run):
     assert outcome.column("k") == [3, 6, -9]
 
 
+def test_other_arguments_take_their_settings(run):
+    write(
+        "k.hpp",
+        """namespace act {
+        template <class T> T leaky(T slope, T x, int times = 2) { return x > 0 ? x : times*slope*x; }
+        struct Twice { float operator()(float v) const { return 2*v; } };
+        inline int whole(int code) { return code; }
+        }""",
+    )
+    outcome = run("eval", "k=k.hpp:leaky", "--run", "--x", -1, "--set", "slope=1/4,1")
+    assert (outcome.column("k[slope=1/4]"), outcome.column("k[slope=1]")) == ([-0.5], [-2])
+    assert run("eval", "k.hpp:leaky", "--run").is_refusal("--set slope=1")
+    assert run("eval", "k=k.hpp:Twice", "--run", "--x", 3).column("k") == [6]
+    assert run("eval", "k=a*fabsf(v)", "--run", "--x", -3, "--set", "a=2").column("k") == [6]
+    assert run("eval", "k.hpp:whole", "--run").is_refusal("an integer", "--call")
+    assert run("eval", f"{KERNELS}:silu_row", "--run").is_refusal("--call")
+
+
+def test_a_function_may_come_from_a_header_or_a_macro(run):
+    write("k.c", "#include <math.h>\n#define KERNEL(n) float times_##n(float x) { return n*x; }\nKERNEL(3)")
+    outcome = run("eval", "k.c:times_3", "k.c:cbrtf", "--run", "--x", 8)
+    assert (outcome.column("times_3"), outcome.column("cbrtf")) == ([24], [2])
+
+
 def test_the_users_flags_are_used_and_named(run, monkeypatch):
     write("k.c", "static float k(float x) { return SCALE*x; }\nint main(void) { return missing(); }")
     write("k.c", "int missing(void);\n" + Path("k.c").read_text())

@@ -31,6 +31,18 @@ def short(x):
     return x[:-1]
 def nothing(x):
     x += 1
+class Power:
+    def __init__(self):
+        self.exponent = 2
+    def slope(self, x, factor=1):
+        return factor * self.exponent * x ** (self.exponent - 1)
+def last(slope, x):
+    return slope * x
+def one_number(x):
+    return x if x > 0 else 0
+def late(x):
+    import neighbour
+    return neighbour.SCALE * x
 """
 
 
@@ -57,6 +69,30 @@ def test_a_class_or_a_function_takes_its_settings(run):
     assert "--set by=1" in run("eval", "layers.py:shifted", "--run").err
     assert "no function uses" in run("eval", "layers.py:Scaled", "--run", "--set", "other=1").err
     assert not Path("__pycache__").exists()
+
+
+@pytest.mark.parametrize(
+    ("code", "settings", "value"),
+    [
+        ("layers.py:Power.slope", [], 6),
+        ("layers.py:Power.slope", ["exponent=3", "factor=sqrt(4)"], 54),
+        ("layers.py:last", ["slope=2"], 6),
+        ("layers.py:one_number", [], 3),
+        ("layers.py:late", [], 15),
+        ("self.scale*np.abs(v)", ["scale=2"], 6),
+        ("np.poly1d([a, 1])", ["a=2"], 7),
+    ],
+)
+def test_code_is_called_as_it_is_written(run, monkeypatch, code, settings, value):
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    write("neighbour.py", "SCALE = 5")
+    outcome = run("eval", f"f={code}", "--run", "--x", 3, *(f"--set={setting}" for setting in settings))
+    assert outcome.column("f") == [value]
+
+
+def test_a_setting_reaches_a_modules_parameter(run):
+    pytest.importorskip("torch")
+    assert run("eval", "f=nn.PReLU()", "--run", "--x", -2, "--set", "weight=1.5").column("f") == [-3]
 
 
 @pytest.mark.parametrize(("dtype", "size"), [("float16", 2), ("bfloat16", 2), ("float32", 4), ("float64", 8)])
