@@ -167,17 +167,17 @@ def _verified_forward(code: "Loaded", subject: Subject, outputs: Gradient, asked
             return None
         forward = _read_forward(function, asked)
         read, ran = forward.outputs(x), outputs(x)
-        allowed = 64 * 2.0**-asked.format.digits * (1 + abs(x)) * np.maximum(abs(read), 1)
+        allowed = (
+            64 * 2.0 ** -min(asked.format.digits, FLOAT32.digits) * (1 + abs(x)) * np.maximum(abs(read), 1)
+        )
         if not (abs(read - ran) > allowed)[np.isfinite(ran)].any():
             return forward._replace(label=code.label, outputs=outputs)
     return None
 
 
-def _measured_forward(
-    code: "Loaded", outputs: Gradient, shifted: Callable[[np.ndarray, float], np.ndarray], asked: Asked
-) -> _Forward:
+def _measured_forward(code: "Loaded", outputs: Gradient, shifted: truth.Shifted, asked: Asked) -> _Forward:
     with np.errstate(all="ignore"):
-        slopes, is_sure = truth.by_differences(shifted, ordinary_inputs(asked.sampled_span))
+        slopes, is_sure = truth.by_differences(shifted, ordinary_inputs(asked.sampled_span), asked.wrt == "x")
     return _Forward(code.label, outputs, slopes, is_sure, None, code.settings)
 
 
@@ -241,8 +241,8 @@ def _by_running_autograd(code: "Loaded", subject: Subject, asked: Asked) -> Find
     probe = ordinary_inputs(asked.sampled_span)
     autograd.check_elementwise(probe, dtype)
     widest = FLOAT64 if autograd.takes_float64(probe) else dtype
-    outputs = partial(autograd.outputs, dtype=dtype)
-    forward = _verified_forward(code, subject, outputs, asked) or _measured_forward(
+    outputs = partial(autograd.outputs, dtype=widest)
+    forward = _verified_forward(code, subject, outputs, asked._replace(dtype=widest)) or _measured_forward(
         code, outputs, lambda x, step: autograd.outputs(x, widest, step), asked
     )
     wide = partial(autograd.gradient, dtype=FLOAT64) if widest is FLOAT64 else None

@@ -86,17 +86,21 @@ def read_gradients(gradient: Subject, values: Sweep, stated: Mapping[str, str]) 
             raise _backward_is_run_by_autograd()
         variable = function.variable
         constants = {variable: values[variable][0]} if len(values.get(variable, ())) == 1 else {}
-        uses_variable = X in nodes(function.reading.body) and not constants
-        names = [variable, *unset] if uses_variable else unset
-        # A backward that does not use its upstream gradient is wrong.
-        ignored = [name for name in function.reading.parameters if Arguments.is_upstream(name)]
-        names += [name for name in ignored if name not in (*names, *values, *function.parameters)]
+        names = [name for name in _used_names(function, unset) if name not in constants]
         suffix = function.label[function.label.rfind("[") :] if len(functions) > 1 else ""
         yield ReadGradient(function, Arguments.named(names, stated), suffix, constants)
 
 
 def _unset(argument: Subject, values: Sweep) -> list[str]:
     return [name for name, default in parameters_of(argument, values).items() if name == "y" or not default]
+
+
+def _used_names(function: Function, unset: list[str]) -> list[str]:
+    """An upstream gradient counts even if it is not used, since that is a mistake."""
+    used = [function.variable] if X in nodes(function.reading.body) else []
+    declared = [function.variable, *function.reading.parameters]
+    upstream = [name for name in declared if Arguments.is_upstream(name) and name not in function.parameters]
+    return list(dict.fromkeys([*used, *unset, *upstream]))
 
 
 def run_gradients(

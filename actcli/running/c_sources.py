@@ -50,7 +50,7 @@ def of_text(text: str) -> Source:
 
 
 def as_definition(text: str, names: Iterable[str]) -> str:
-    """An expression or a body as a function. Its arguments are the names that it uses, and does not declare."""
+    """An expression or a body as a function. Its arguments are the names that it leaves undeclared."""
     free = set(re.findall(r"\w+", text)) - set(re.findall(r"\b(?:float|double|auto|int)\s+(\w+)", text))
     arguments = [name for name in dict.fromkeys(names) if name in free] or ["x"]
     body = text if re.search(r"\breturn\b", text) else f"return {text}"

@@ -62,7 +62,9 @@ class Compiler(NamedTuple):
         strict = [] if self.is_cpp else ["-Werror=implicit-function-declaration"]
         own_flags = [*strict, *_SECTIONS, *_DROP_UNUSED]
         files = [str(kernel), str(host), "-o", str(program)]
-        status, message = self._run([*own_flags, *self.flags, *files, *self.link_flags, "-lm", "-ldl"], folder)
+        status, message = self._run(
+            [*own_flags, *self.flags, *files, *self.link_flags, "-lm", "-ldl"], folder
+        )
         if status or not program.exists():
             variable = "CXXFLAGS" if self.is_cpp else "CFLAGS"
             raise Error(

@@ -102,14 +102,16 @@ def _free_names(tree: ast.Module) -> list[str]:
         names = [part for part in parts if isinstance(part, ast.Name) and part not in called]
         assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
         known.update(part.arg for part in parts if isinstance(part, ast.arg))
-        known.update((part.asname or part.name).split(".")[0] for part in parts if isinstance(part, ast.alias))
+        known.update(
+            (part.asname or part.name).split(".")[0] for part in parts if isinstance(part, ast.alias)
+        )
         known.update(assigned - {"x"})
         free += [name.id for name in names if name.id not in known]
     return list(dict.fromkeys(free))
 
 
 def _as_definition(tree: ast.Module, parameters: Collection[str]) -> ast.Module:
-    """Code that defines `pasted` as the callable that the text ends in, or as a function of its free names."""
+    """Code that defines `pasted` as the callable that the text ends in, or a function of its free names."""
     arguments = _free_names(tree)
     *first, last = tree.body
     value = last.value if isinstance(last, ast.Expr | ast.Assign) else None

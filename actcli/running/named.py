@@ -69,7 +69,9 @@ class Found(NamedTuple):
         """The input is the argument x, or else the first that has no value."""
         unset = self.function.unset()
         if not unset:
-            raise Error("it has no argument left for the input.", f"Give {option('set')} for the others only.")
+            raise Error(
+                "it has no argument left for the input.", f"Give {option('set')} for the others only."
+            )
         variable = "x" if "x" in unset else unset[0]
         loaded = self.of_inputs([variable])
         if others := [name for name in unset if name != variable]:

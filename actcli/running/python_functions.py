@@ -36,7 +36,7 @@ class PythonFunction(NamedTuple):
         return [item.name for item in free if item.default is item.empty] or [item.name for item in free[:1]]
 
     def of_inputs(self, inputs: Sequence[str]) -> Callable[..., Any]:
-        """A callable of just these arguments, in this order. Keywords can still replace the others' values."""
+        """A callable of just these arguments, in this order. Keywords can replace the others' values."""
         is_custom = is_autograd_function(self.code)
         target = self.code.apply if is_custom else self.code  # type: ignore[attr-defined]
         leading = [item.name for item in self.arguments[: len(inputs)]]

@@ -167,6 +167,25 @@ def test_every_activation_of_torch_is_correct(torch):
         actcli.check_gradient(torch.nn.Softmax(-1))
 
 
+@pytest.mark.parametrize(
+    ("code", "dtype"),
+    [
+        (lambda x: x + (5 * x).sin() ** 2 / 5, "float32"),  # far out, the slope turns within 7 digits of x
+        (lambda x: x * (x.float() / 8).sin().to(x.dtype), "float32"),  # float64 is no more precise
+        (lambda x: 1e-6 * x.tanh(), "float16"),  # subnormal
+        (lambda x: x.maximum(0.3 * x + 1), "float16"),  # rounding moves the kink
+        (lambda x: x.clamp(max=-1e-6).expm1() + x.mul(0).i0() * x, "float32"),  # a very short piece
+    ],
+)
+def test_rounding_does_not_make_autograd_wrong(torch, code, dtype):
+    assert actcli.check_gradient(code, dtype=dtype).verdict != "wrong"
+
+
+def test_cancellation_is_told_from_a_mistake(torch):
+    found = actcli.check_gradient(lambda x: x.sin() / x, range=(1e-5, 1))
+    assert found.verdict == "wrong" and "right in float64" in found.reason
+
+
 def test_autograd_is_run(run, torch):
     record = checked(run, f"{LEARNED}:WrongSilu", "--run")
     s = 1 / (1 + mpmath.exp(-record["at"]))
@@ -238,7 +257,12 @@ def test_compiled_gradients_are_run(run, name, verdict):
         ("def back(input, out, grad_output): return grad_output*(1 - out*np.tanh(input))", [], "correct", ""),
         ("def back(g, bias, y): return g*(1 - y*y) + bias", ["--set", "bias=0"], "correct", ""),
         ("float back(float dy, float y) { return dy*(1 - y*y); }", [], "correct", ""),
-        ("float back(float d, float x) { return d*(1 - x*x); }", ["--argument", "d=upstream,x=output"], "correct", ""),
+        (
+            "float back(float d, float x) { return d*(1 - x*x); }",
+            ["--argument", "d=upstream,x=output"],
+            "correct",
+            "",
+        ),
         ("def back(a): return 1 - np.tanh(a)**2", [], "correct", ""),
         ("def back(a): return 1 - a*a", [], "unknown", "--argument a=output"),
         ("def back(x): return 1 - x*x", [], "wrong", "--argument x=output"),

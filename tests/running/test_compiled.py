@@ -78,7 +78,8 @@ def test_other_arguments_take_their_settings(run):
     assert (outcome.column("k[slope=1/4]"), outcome.column("k[slope=1]")) == ([-0.5], [-2])
     assert run("eval", "k.hpp:leaky", "--run").is_refusal("--set slope=1")
     assert run("eval", "k=k.hpp:Twice", "--run", "--x", 3).column("k") == [6]
-    assert run("eval", "k=a*fabsf(v)", "--run", "--x", -3, "--set", "a=2").column("k") == [6]
+    assert run("eval", "k=a*fabsf(x)", "--run", "--x", -3, "--set", "a=2").column("k") == [6]
+    assert run("eval", "k=2*fabsf(v)", "--run", "--x", -3).column("k") == [6]
     assert run("eval", "k.hpp:whole", "--run").is_refusal("an integer", "--call")
     assert run("eval", f"{KERNELS}:silu_row", "--run").is_refusal("--call")
 

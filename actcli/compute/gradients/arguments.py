@@ -86,7 +86,7 @@ def with_ignored_upstream(found: Finding) -> Finding:
     """Say so if that is why a backward is wrong, since its figures would otherwise puzzle."""
     if found.verdict != "wrong" or not math.isclose(found.given * UPSTREAM, found.true, rel_tol=1e-4):
         return found
-    reason = f"It seems to ignore the upstream gradient: it was given {UPSTREAM}, and its result divided by that."
+    reason = f"It seems to ignore the upstream gradient, which was {UPSTREAM}. Its result is divided by that."
     return found._replace(reason=reason)
 
 

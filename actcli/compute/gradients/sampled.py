@@ -18,6 +18,7 @@ REACH = 10_000  # how far out a gradient is tried, unless a range says otherwise
 _ROUNDINGS = 16  # that the steps of a backward may add up to
 _KINK = 1e-4  # slopes that change by this share within 7 digits of x are those of a kink
 _ZOOMS = 3
+_TINY = 2.0**-24  # below this, where half of bfloat16's values lie, a few will do
 Gradient = Callable[[np.ndarray], np.ndarray]
 
 
@@ -55,8 +56,10 @@ def inputs(span: Span, dtype: Format, trees: Sequence[Node] = ()) -> np.ndarray:
     """Values of the format: fine grids, some of every binade, and those at the trees' breakpoints."""
     lo, hi = max(float(span[0]), -dtype.largest), min(float(span[1]), dtype.largest)
     if dtype.digits <= 11:
-        x = dtype.at_ranks(np.arange(-dtype.rank(dtype.largest), dtype.rank(dtype.largest) + 1))
-        return x[(lo <= x) & (x <= hi)]
+        ranks = np.arange(-dtype.rank(dtype.largest), dtype.rank(dtype.largest) + 1)
+        x = dtype.at_ranks(ranks)
+        is_kept = (abs(x) >= _TINY) | (ranks % 32 == 0)
+        return x[is_kept & (lo <= x) & (x <= hi)]
     sizes = 2 ** np.append(np.arange(-126, -10, 0.5), np.arange(-10, 128, 1 / 64))
     near = np.arange(-16, 16, 1 / 512)
     whole = np.linspace(max(lo, min(-REACH, hi / 2)), min(hi, max(REACH, lo * 2)), 8001)
@@ -105,7 +108,7 @@ class Trial(NamedTuple):
             "samples",
             float(errors[place]),
             float(x[place]),
-            float(given[place]),
+            float(given[place]) + 0.0,  # and not -0
             float(slopes.value[place]),
             int(nonfinite.sum()),
             may_be_deliberate=bool(is_wrong.any() and not nonfinite.any() and _is_flat(slopes, is_wrong)),
@@ -116,11 +119,15 @@ class Trial(NamedTuple):
         """The size of each error, and whether it is more than is allowed."""
         rounding = _ROUNDINGS * 2.0**-self.dtype.digits * (1 + abs(x)) ** self.growth
         allowed = self.tolerance.at(slopes.value, rounding)
+        if self.tolerance.absolute is None:  # subnormal results have fewer digits
+            allowed = allowed + _ROUNDINGS * 2.0**self.dtype.least_exponent
         outside = _outside(given, slopes)
         is_wrong = outside > allowed
         if self.dtype.digits < FLOAT32.digits:  # such a format moves a breakpoint by more than 7 digits do
-            for factor in (1 - 2.0 ** (1 - self.dtype.digits), 1 + 2.0 ** (1 - self.dtype.digits)):
-                is_wrong &= _outside(given, self.truth(x * factor)) > allowed
+            shift = 8 * 2.0**-self.dtype.digits
+            around = [self.truth(x[is_wrong] * factor).value for factor in (1 - shift, 1, 1 + shift)]
+            wider = Slopes(around[1], np.min(around, 0), np.max(around, 0))
+            is_wrong[is_wrong] = _outside(given[is_wrong], wider) > np.broadcast_to(allowed, x.shape)[is_wrong]
         is_kink = slopes.most - slopes.least > _KINK * np.maximum(self.tolerance.scale, abs(slopes.value))
         return np.where(is_kink, outside, abs(given - slopes.value)), is_wrong
 
@@ -143,10 +150,29 @@ def in_two_formats(narrow: Trial, wide: Gradient | None, span: Span, trees: Sequ
     x = inputs(span, narrow.dtype, trees)
     if not len(x):
         return Finding("unknown", "samples", reason=f"The range holds no value of {narrow.dtype.name}.")
-    if wide is None or narrow.dtype is FLOAT64:
+    if wide is None:
         return narrow.judge(x)
+    precise = narrow._replace(gradient=wide, dtype=FLOAT64 if _has_float64_digits(wide, span) else FLOAT32)
+    if narrow.dtype is FLOAT64:
+        return precise.judge(x)
     found = narrow._replace(growth=2).judge(x)
     if found.nonfinite:
         return found
-    in_float64 = narrow._replace(gradient=wide, dtype=FLOAT64).judge(x)
-    return in_float64 if in_float64.verdict == "wrong" else found
+    in_float64 = precise.judge(x if narrow.dtype is FLOAT32 else inputs(span, FLOAT32, trees))
+    if in_float64.verdict == "wrong":
+        return in_float64
+    if found.verdict == "wrong":
+        return found._replace(
+            reason=f"It is right in float64, so its steps lose too much in {narrow.dtype.name}."
+        )
+    return found
+
+
+def _has_float64_digits(gradient: Gradient, span: Span) -> bool:
+    """Not if the code has a step such as `x.float()`, whose rounding shows in the second differences."""
+    x = ordinary_inputs(span)[::10]
+    step = np.maximum(abs(x), 1) * 3.3e-7
+    left, middle, right = gradient(np.concatenate([x - step, x, x + step])).reshape(3, -1)
+    with np.errstate(all="ignore"):
+        is_rough = abs(left - 2 * middle + right) > 1e-9 * np.nan_to_num(abs(middle)).max()
+    return bool(is_rough.mean() < 0.1)
