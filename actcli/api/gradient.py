@@ -149,8 +149,7 @@ def _findings(subjects: Sequence[Subject], asked: Asked) -> Iterator[tuple[str, 
     unrun = []
     for subject in labelled_apart(given.functions):
         if runs_autograd(unlabelled(subject), asked) or (asked.run and is_code(subject)):
-            for code in loaded(subject, None, asked.sweep):
-                yield from of_code(code, unlabelled(subject), asked)
+            yield from _of_channels(subject, asked)
         else:
             unrun.append(subject)
     if given.functions and not (unrun or given.paths or given.data):
@@ -161,6 +160,17 @@ def _findings(subjects: Sequence[Subject], asked: Asked) -> Iterator[tuple[str, 
     asked.sources.extend(request.document.paths)
     for function in request.curves():
         yield from of_formula(function, asked._replace(span=asked.span or request.document.span))
+
+
+def _of_channels(subject: Subject, asked: Asked) -> Iterator[tuple[str, Finding]]:
+    """Each piece of code that a subject loads. Equal channels are one object, which is checked once."""
+    checked: dict[int, list[tuple[str, Finding]]] = {}
+    for code in loaded(subject, None, asked.sweep):
+        if id(code.code) not in checked:
+            source = code.code if "[channel=" in code.label else unlabelled(subject)
+            found = of_code(code, source, asked)
+            checked[id(code.code)] = [(label.removeprefix(code.label), finding) for label, finding in found]
+        yield from ((code.label + suffix, finding) for suffix, finding in checked[id(code.code)])
 
 
 def _with_tried_values(functions: Sequence[Subject], asked: Asked) -> Mapping[str, Sequence[str]]:

@@ -1,5 +1,6 @@
 """Decide which subjects are run and not read, and make kernels of them."""
 
+import sys
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -51,14 +52,24 @@ def is_code(subject: object) -> bool:
 
 
 def loaded(subject: Any, call: str | None, sweep: Mapping[str, Sequence[str]]) -> "list[Loaded]":
-    """Code that is named, or a live callable, ready to call."""
+    """Code that is named, or a live callable, ready to call. A layer gives one for each of its channels."""
     from actcli.running.named import Loaded, load
 
     label, code = subject.label if isinstance(subject, Labelled) else None, unlabelled(subject)
     if isinstance(code, str):
         written = labelled(code)
-        return load(written._replace(label=label or written.label), call, sweep)
-    return [Loaded(label or from_callable(code).label, code)]
+        found = load(written._replace(label=label or written.label), call, sweep)
+    else:
+        found = [Loaded(label or from_callable(code).label, code)]
+    if "torch" not in sys.modules:
+        return found
+    from actcli.running.channels import channels
+
+    return [
+        whole._replace(label=whole.label + suffix, code=part)
+        for whole in found
+        for suffix, part in channels(whole.code)
+    ]
 
 
 def make_kernels(

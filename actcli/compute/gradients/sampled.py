@@ -127,7 +127,8 @@ class Trial(NamedTuple):
             shift = 8 * 2.0**-self.dtype.digits
             around = [self.truth(x[is_wrong] * factor).value for factor in (1 - shift, 1, 1 + shift)]
             wider = Slopes(around[1], np.min(around, 0), np.max(around, 0))
-            is_wrong[is_wrong] = _outside(given[is_wrong], wider) > np.broadcast_to(allowed, x.shape)[is_wrong]
+            limits = np.broadcast_to(allowed, x.shape)[is_wrong]
+            is_wrong[is_wrong] = _outside(given[is_wrong], wider) > limits
         is_kink = slopes.most - slopes.least > _KINK * np.maximum(self.tolerance.scale, abs(slopes.value))
         return np.where(is_kink, outside, abs(given - slopes.value)), is_wrong
 
