@@ -22,9 +22,9 @@ def spelt(text: str, spelling: Spelling) -> str:
 
 
 def _as_keyword(keyword: str, values: Sequence[str]) -> str:
-    shown = [each if re.fullmatch(r"True|False|-?[\d.]+(e-?\d+)?", each) else repr(each) for each in values]
-    if keyword == "set" and values:
-        return f"set={{{': '.join(shown)}}}"
+    shown = [text if re.fullmatch(r"True|False|-?[\d.]+(e-?\d+)?", text) else repr(text) for text in values]
+    if keyword in ("set", "argument") and values:
+        return f"{keyword}={{{': '.join(shown)}}}"
     return f"{keyword}=({', '.join(shown)})" if len(shown) > 1 else f"{keyword}={''.join(shown)}"
 
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self, overload
 
+from actcli.api.channels import once_per_formula
 from actcli.api.options import (
     BUDGET,
     Expectation,
@@ -31,9 +30,8 @@ from actcli.compute.monotonic.samples import check_trace
 from actcli.data import Kernel, Span, exact_decimal
 from actcli.errors import Error
 from actcli.formula.floats.formats import Format
-from actcli.frontends.functions import AnyFunction, VectorFunction
+from actcli.frontends.functions import AnyFunction, Function, VectorFunction
 from actcli.render.checks import check_report
-from actcli.render.text import printable
 from actcli.results import checks
 from actcli.wording import Text, option
 
@@ -202,21 +200,7 @@ def check_monotonic(
 
         drawing = check_figure(checked, request.precision, view)
     records = [_public(subject, check, expect, request.precision.dtype) for subject, check in checked]
-    return _with_channel_counts(gathered(records)).told(request.notes, request.document.paths, drawing)
-
-
-def _with_channel_counts(found: Check | Results[Check]) -> Check | Results[Check]:
-    """Lead with a line for each layer that has a record per channel."""
-    layers: dict[str, Counter[str]] = {}
-    for check in found:
-        if channel := re.fullmatch(r"(.*)\[channel=\d+\]", check.function):
-            layers.setdefault(channel[1], Counter())[check.verdict] += 1
-    lines = []
-    for layer, verdicts in layers.items():
-        ranked = sorted(verdicts, key=lambda verdict: verdict in _ACCEPTED[None])
-        counts = [f"{verdicts[verdict]} of {verdicts.total()} channels are {verdict}" for verdict in ranked]
-        lines.append(printable(f"{layer}: {', and '.join(counts)}.") + "\n")
-    return replace(found, report=Text("".join(lines) + Text(found.report).marked)) if lines else found
+    return gathered(records).told(request.notes, request.document.paths, drawing)
 
 
 def _refuse_what_cannot_be_checked(request: Request, is_drawn: bool) -> None:
@@ -242,17 +226,22 @@ def _run_checks(request: Request, tolerance: float, budget: float) -> list[tuple
     span = _interval_to_check(request)
     for kernel in request.kernels:
         checked.append((kernel, check_every_value(kernel, precision, span, tolerance)))
+    proved = once_per_formula(lambda function: _proved(function, span, budget), "function")
     for function in request.functions:
         if isinstance(function, VectorFunction):
             checked += [(function, check) for check in _check_order(function, request)]
         elif precision.dtype:
             checked.append((function, check_every_value(function, precision, span, tolerance)))
         else:
-            from actcli.proof.verdict import prove
-
-            lo, hi = span or (-math.inf, math.inf)
-            checked.append((function, prove(function.label, function.exact_typed(), lo, hi, budget)[0]))
+            checked.append((function, proved(function)))
     return checked
+
+
+def _proved(function: Function, span: Span | None, budget: float) -> checks.Check:
+    from actcli.proof.verdict import prove
+
+    lo, hi = span or (-math.inf, math.inf)
+    return prove(function.label, function.exact_typed(), lo, hi, budget)[0]
 
 
 def _interval_to_check(request: Request) -> Span | None:

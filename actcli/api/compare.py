@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from actcli.api.options import BUDGET, Number, bounded
+from actcli.api.channels import once_per_formula
+from actcli.api.options import BUDGET, AnyOptions, Number, bounded
 from actcli.api.question import question
 from actcli.api.request import Request, read_request, shared_options
 from actcli.api.results import Result, Results, gathered
@@ -210,9 +211,7 @@ def compare(
     measured = request.measured()
     view = optional_view(figure, given, request.document, request.notes)
     _check(request, measured, is_drawn=bool(view))
-    if not request.functions:
-        request.ignore(given, ("inner_dtype", "exact"), "there is no formula to round")
-        request.ignore(given, () if request.kernels else ("points",), "a trace has its own inputs")
+    _note_what_is_ignored(request, given)
     records = []
     for function in request.references:
         reference = Reference(function, given.get("derivative") or 0, request.precision)
@@ -222,12 +221,27 @@ def compare(
     return gathered(records).told(request.notes, request.document.paths, drawing)
 
 
+def _note_what_is_ignored(request: Request, given: AnyOptions) -> None:
+    if not request.functions:
+        request.ignore(given, ["inner_dtype", "exact"], "there is no formula to round")
+    if not request.functions and not request.kernels:
+        request.ignore(given, ["points"], "a trace has its own inputs")
+    elif isinstance(request.references[0], Function) and not request.has_vector:
+        request.ignore(given, ["points"], "the whole range is covered")
+    if request.kernels and given.get("derivative"):
+        request.notes.append(
+            "Code that is run is not differentiated: its outputs were taken to be the derivative. "
+            "For what autograd gives, use check-gradient."
+        )
+
+
 def _findings(
     request: Request, measured: list[Trace], reference: Reference, budget: float
 ) -> list[tuple[Compared, Finding]]:
     computed: list[AnyFunction | Kernel] = [*request.functions, *request.kernels]
+    measure = once_per_formula(lambda subject: _measure(subject, reference, request, budget), "label")
     return [
-        *((subject, _measure(subject, reference, request, budget)) for subject in computed),
+        *((subject, measure(subject)) for subject in computed),
         *((trace, comparison.of_trace(trace, reference, request.given_span)) for trace in measured),
     ]
 
@@ -373,6 +387,8 @@ def _notes(finding: Finding, has_ulps: bool) -> Iterator[str]:
     if finding.unproved and finding.basis == "proof":
         mend = f"A higher {option('budget')} or a narrower {option('range')} may give a proof."
         yield f"{' and '.join(finding.unproved)} may be larger than shown. {mend}"
+    elif finding.unproved and finding.basis == "exhaustive":
+        yield "a second call gave a larger error, so its outputs vary from run to run."
     elif finding.unproved:
         yield "float64 has too many values to try, so the errors may be larger than these samples show."
     if finding.gaps:

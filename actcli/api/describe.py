@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from actcli.api.channels import once_per_formula
 from actcli.api.options import DEPTH, Number, whole
 from actcli.api.question import question
 from actcli.api.request import read_request
@@ -14,6 +15,7 @@ from actcli.frontends.formula.catalogue import ROWS
 from actcli.frontends.functions import AnyFunction, Function
 from actcli.render.briefs import CATALOGUE
 from actcli.render.descriptions import description_report
+from actcli.results import descriptions
 from actcli.results.checks import Verdict
 from actcli.results.tables import Brief, Table
 from actcli.wording import Text
@@ -114,16 +116,17 @@ def describe(
     request = read_request(subjects, {"set": set})
     if not request.functions:
         raise Error("there are no activations to describe.", "Name a function such as gelu.")
-    first, *others = (_described(function, depth) for function in request.functions)
+    from actcli.compute.describe import properties
+
+    analysed = once_per_formula(properties.describe, "function")
+    first, *others = (_described(function, analysed(function), depth) for function in request.functions)
     spaced = [replace(record, report=Text("\n" + record.report)) for record in others]
     return gathered([first, *spaced]).told(request.notes, request.document.paths)
 
 
-def _described(function: AnyFunction, depth: int) -> Description:
-    from actcli.compute.describe import properties
+def _described(function: AnyFunction, found: descriptions.Description, depth: int) -> Description:
     from actcli.formula.typeset import typeset
 
-    found = properties.describe(function)
     analysis = found.analysis
     return Description(
         function=found.function,

@@ -82,6 +82,8 @@ def evaluate(
     request = read_request(subjects, with_factors(given, times), running=Running(run, call))
     request, traces = gated(request, traces_to_evaluate(request, given, all_values), given, times)
     evaluator = _evaluator(request)
+    if request.kernels and not request.functions:
+        request.ignore(given, ["inner_dtype", "exact"], "code that is run does its own rounding")
     data_columns = 1 if traces[0].outputs is None else 2
     found = Columns(
         listing(traces, evaluator),

@@ -132,9 +132,10 @@ def function(
         return written
     values = {name: [as_text(value)] for name, value in {**(set or {}), **parameters}.items()}
     (found,) = bind([[written if isinstance(written, str) else from_callable(written)]], values, {})
-    if len(found) > 1:
+    if len({getattr(channel, "typed", None) for channel in found}) > 1:
         raise Error(
             f"its {len(found)} channels are different functions.",
             "Give it to a question such as check_monotonic, which answers for each channel.",
         )
-    return Function(found[0])
+    label = found[0].label
+    return Function(found[0]._replace(label=label.removesuffix("[channel=0]") if len(found) > 1 else label))

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
+from actcli.api.channels import summed_up
 from actcli.api.function import Function
 from actcli.api.options import refuse_unknown
-from actcli.api.results import Answer, Result
+from actcli.api.results import Answer, Result, Results
 from actcli.frontends.written import labelled
 
 Question = TypeVar("Question", bound=Callable[..., Any])
@@ -34,6 +35,7 @@ def question(answering: Question) -> Question:
 
     - An unknown keyword gets an Error with a suggestion.
     - Functions in a list or a mapping give `Results`, even if there is only one.
+    - The report of a layer with several channels sums them up.
     - The answer knows which labels the caller typed, since only those may hold math.
     - If the function takes `figure`, `save` can draw a figure that was not asked for.
     """
@@ -44,6 +46,8 @@ def question(answering: Question) -> Question:
     def ask(*subjects: Any, **options: Any) -> Answer:
         __tracebackhide__ = True
         answer = answering(*subjects, **options)
+        if isinstance(answer, Results):
+            answer = summed_up(answer)
         if isinstance(answer, Result) and any(map(_functions_in, subjects)):
             answer = answer.as_results()
         with_figure = partial(ask, *subjects, **options | {"figure": True}) if can_draw else None

@@ -1,5 +1,6 @@
 """How each function of a sweep looks."""
 
+import re
 from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from actcli.figure import Panel, Series
 from actcli.frontends.functions import Function
 
 _LEAST_RAMP = 4  # values: fewer are clearer in colours of their own
+_CHANNEL = re.compile(r"\[channel=(\d+)\]")
 
 
 class Look(NamedTuple):
@@ -19,7 +21,7 @@ def looks(functions: Sequence[Function]) -> list[Look]:
     """The parameter with the most values runs along a ramp, and curves alike in all else share a style."""
     values: dict[str, dict[str, None]] = {}
     for function in functions:
-        for name, value in function.settings.items():
+        for name, value in _settings(function).items():
             values.setdefault(name, {})[value] = None
     swept = max(values, key=lambda name: len(values[name]), default="")
     if len(values.get(swept, ())) < _LEAST_RAMP:
@@ -28,10 +30,17 @@ def looks(functions: Sequence[Function]) -> list[Look]:
     styles: dict[object, int] = {}
     found = []
     for function in functions:
-        others = dict(function.settings)
+        others = _settings(function)
         tone = ranks[others.pop(swept)] / (len(ranks) - 1) if swept in others else None
-        found.append(Look(styles.setdefault((function.text, *others.items()), len(styles)), tone))
+        family = _CHANNEL.sub("", function.text), *others.items()
+        found.append(Look(styles.setdefault(family, len(styles)), tone))
     return found
+
+
+def _settings(function: Function) -> dict[str, str]:
+    """A layer's channels are drawn as a sweep."""
+    channel = _CHANNEL.search(function.label)
+    return function.settings | ({"channel": channel[1]} if channel else {})
 
 
 def apart_from_ramp(panels: list[Panel]) -> list[Panel]:
