@@ -25,6 +25,7 @@ class _Text(NamedTuple):
 def to_text(tree: Node) -> str:
     """The tree may come from a front end, or be expanded. A very long text is cut short.
 
+    >>> from actcli.formula.tree import X, node, parameter
     >>> to_text(X * node("tanh", X + parameter("a")))
     'x*tanh(x + a)'
     """

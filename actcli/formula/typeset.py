@@ -33,6 +33,7 @@ class _Latex(NamedTuple):
 def typeset(tree: Node) -> str:
     r"""The tree must be expanded. A part that is very long becomes dots.
 
+    >>> from actcli.formula.tree import X, node, parameter
     >>> print(typeset(X * node("sigmoid", parameter("beta") * X)))
     x\,\sigma\left(\beta\,x\right)
     """

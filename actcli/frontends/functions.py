@@ -93,7 +93,7 @@ class VectorFunction(NamedTuple):
         if self.axes - {len(shape) - 1} - ({1} if len(shape) == 1 else set()):
             raise Error(
                 f"{self.label} does not work along the last of the input's {len(shape)} axes.",
-                "Write -1 for the axis, or move that axis to the end.",
+                "Write -1 for the axis, keep it in a sum or maximum with keepdims, and reshape nothing.",
             )
 
     @property
@@ -131,7 +131,11 @@ class _Unbound(NamedTuple):
 
 
 def bind(
-    groups: Sequence[Sequence[Argument]], sweep: Sweep, optional: Sweep, unbound: Collection[str] = ()
+    groups: Sequence[Sequence[Argument]],
+    sweep: Sweep,
+    optional: Sweep,
+    unbound: Collection[str] = (),
+    may_run: bool = True,
 ) -> list[list[AnyFunction]]:
     """For each group of arguments, a function per argument and combination of the values that it uses.
 
@@ -143,10 +147,11 @@ def bind(
         sweep: values that some function must use.
         optional: values that none need use, and that `sweep` overrides.
         unbound: names that are left for `Function.with_symbols`. A parameter is 1 in the trees until then.
+        may_run: whether a refusal of the first group's code offers to run it. References are never run.
     """
     values = {name: list(dict.fromkeys(texts)) for name, texts in {**optional, **sweep}.items()}
     values |= {name: ["1"] for name in unbound}
-    read = [_read_group(group, values) for group in groups]
+    read = [_read_group(group, values, may_run and place == 0) for place, group in enumerate(groups)]
     waiting = [function for function in itertools.chain(*read) if isinstance(function, _Unbound)]
     variables = {function.reading.variable for function in waiting}
     _check_sweep(waiting, values, required=[*sweep, *(name for name in unbound if name not in variables)])
@@ -159,7 +164,7 @@ def parameters_of(argument: str | Unread, given: Collection[str] = ()) -> dict[s
     >>> parameters_of("x*sigmoid(a*x + b)", given=["b"])
     {'a': ''}
     """
-    function = _read(argument, given)[0]
+    function = _read(argument, given, may_run=False)[0]
     assert isinstance(function, _Unbound)
     defaults = _defaults(function.reading, given, function.row)
     return {name: default for name, default in defaults.items() if name not in given}
@@ -218,28 +223,30 @@ def _labels_apart(namesakes: list[Unread]) -> list[str]:
     return [f"{argument.label}_{number}" for number, argument in enumerate(namesakes, 1)]
 
 
-def _read_group(group: Sequence[Argument], given: Collection[str]) -> list[_Unbound | AnyFunction]:
-    return [function for argument in distinct(group) for function in _read(argument, given)]
+def _read_group(
+    group: Sequence[Argument], given: Collection[str], may_run: bool
+) -> list[_Unbound | AnyFunction]:
+    return [function for argument in distinct(group) for function in _read(argument, given, may_run)]
 
 
 def _read(
-    argument: Argument, given: Collection[str], label: str | None = None
+    argument: Argument, given: Collection[str], may_run: bool, label: str | None = None
 ) -> Sequence[_Unbound | AnyFunction]:
     """A live callable may give several functions, such as one for each channel."""
     if isinstance(argument, Labelled):
-        return _read(argument.argument, given, argument.label)
+        return _read(argument.argument, given, may_run, argument.label)
     if isinstance(argument, AnyFunction):
         return [argument._replace(label=label or argument.label)]
     if isinstance(argument, str):
-        return [_read_text(argument, given, label)]
+        return [_read_text(argument, given, may_run, label)]
     label = label or argument.label
-    with _refusals(label, lambda: True):
+    with _refusals(label, lambda: may_run):
         readings = argument.readings(given)
     named = ((f"{label}[{part}]" if part else label, reading) for part, reading in readings)
-    return [_Unbound(name, name, name, reading, lambda: True) for name, reading in named]
+    return [_Unbound(name, name, name, reading, lambda: may_run) for name, reading in named]
 
 
-def _read_text(argument: str, given: Collection[str], label: str | None) -> _Unbound:
+def _read_text(argument: str, given: Collection[str], may_run: bool, label: str | None) -> _Unbound:
     typed = labelled(argument)
     written = typed._replace(text=completed(typed.text))
     if re.fullmatch(r"[A-Za-z][\w-]{2,}", written.text) and not re.search(r"\bx\b", written.text):
@@ -247,10 +254,11 @@ def _read_text(argument: str, given: Collection[str], label: str | None) -> _Unb
             f"{excerpt(written.text)} is no function, file or formula in x.",
             suggestion(written.text, catalogue.NAMES) or "Run 'actcli describe' to list the functions.",
         )
-    with _refusals(typed.place, written.can_run):
+    can_run = written.can_run if may_run else lambda: False
+    with _refusals(typed.place, can_run):
         reading = written.read(given)
     label = label or typed.label or reading.name or re.sub(r"\s*\n\s*", " ", typed.text.strip())
-    return _Unbound(label, written.text, typed.place, reading, written.can_run, named_row(written.text))
+    return _Unbound(label, written.text, typed.place, reading, can_run, named_row(written.text))
 
 
 def _used(function: _Unbound, values: Sweep) -> Sweep:

@@ -23,6 +23,8 @@ def read_source(source: Source, name: str | None = None, given: Collection[str] 
 def parse(text: str, *, exact: bool, settings: Mapping[str, str] | None = None) -> Node:
     """A formula's tree as typed. Numbers mean their decimal value if `exact`, else the nearest float64.
 
+    >>> from actcli.formula.text import to_text
+    >>> from actcli.formula.tree import expand
     >>> to_text(expand(parse("a*relu(x)", exact=True, settings={"a": "1/4"})))
     '0.25*(x if x > 0 else 0)'
     """

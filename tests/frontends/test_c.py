@@ -244,10 +244,45 @@ def test_an_if_that_a_missing_header_may_decide_is_refused(run):
         ("tanhf(x) + std::erf(x) + pow(x, 3) + tanhf(2*x)", ("tanhf", "std::erf", "pow")),
         ("__fdividef(1, __expf(x)) + rsqrtf(x) + hypotf(x, 1)", ("__expf", "__fdividef", "rsqrtf", "hypotf")),
         ("hsqrt(__hadd(x, hrcp(x)))", ("hrcp", "hsqrt")),
+        ("0 ? expf(x) : x*x", ()),
     ],
 )
 def test_calls_whose_rounding_is_a_librarys_are_listed(expression, calls):
     assert actcli.function(body(f"return {expression};")).definition.origin.library_calls == calls
+
+
+@pytest.mark.parametrize(
+    ("expression", "values"),
+    [
+        ("fmaxf(sqrtf(x), 0.5f)", [0.5, 2]),
+        ("fminf(3, log2f(x))", [3, 2]),
+        ("fmaxf(asinf(x), -2)", [-2, -2]),
+        ("sqrtf(x) > 1 ? 1 : 5", [5, 1]),
+        ("powf(x, 0.5f) != 2", [1, 0]),
+        ("isnan(logf(x)) ? 0 : x", [0, 4]),
+    ],
+)
+def test_fmax_and_comparisons_drop_a_nan(expression, values):
+    function = actcli.function(body(f"return {expression};"))
+    assert function([-4, 4]).tolist() == function([-4, 4], dtype="float32").tolist() == values
+
+
+def test_a_variable_takes_its_template_arguments():
+    code = "template <class T> struct K { static constexpr T c[] = {0.1}; };" + body(
+        "return K<double>::c[0]*x;"
+    )
+    x = np.arange(1, 100, dtype=np.float32)
+    assert actcli.function(code)(x, dtype="float32").tolist() == np.float32(0.1 * np.float64(x)).tolist()
+
+
+@pytest.mark.parametrize(
+    ("test", "value"),
+    [("__STDC_VERSION__ >= 199901L", 2), ("defined(INFINITY)", 2), ("FLT_MANT_DIG == 24", None)],
+)
+def test_an_if_knows_what_a_compiler_defines_or_is_refused(run, test, value):
+    write("flag.c", body(f"\n#if {test}\nreturn 2*x;\n#else\nreturn x;\n#endif\n"))
+    outcome = run("eval", "flag.c", "--x", 1)
+    assert outcome.column("f") == [value] if value else outcome.is_refusal("#if")
 
 
 def test_a_template_takes_the_format_and_a_float_literal_widens_it():

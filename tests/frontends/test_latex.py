@@ -139,6 +139,8 @@ def test_the_left_side_is_the_label_and_picks_from_a_file(run):
         (r"\text{LogSoftmax}(x_{i}) = \log\left(\frac{\exp(x_i) }{ \sum_j \exp(x_j)} \right)", 1, True),
         (r"y_i = \ln\frac{e^{x_i}}{\sum_j e^{x_j}} = x_i - \log\sum_{j} e^{x_j}", 1, True),
         (r"z_i/2 - \log\left(\sum_{j=1}^K \exp(z_j/2)\right)", 0.5, True),
+        (r"\log p_i = z_i - \log\sum_j^n e^{z_j}", 1, True),
+        (r"\log \mathrm{softmax}(z)_i = z_i - \log \sum_j \exp(z_j)", 1, True),
     ],
 )
 def test_a_softmax_that_is_written_out(text, scale, is_log):

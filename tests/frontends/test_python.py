@@ -291,6 +291,52 @@ def test_an_axis_counted_from_the_first_must_be_the_last():
         actcli.evaluate("np.exp(x)/np.exp(x).sum()", np.zeros((2, 2)))
 
 
+MATRIX = np.array([[1.0, 2.0], [-1.0, 4.0]])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.exp(x)/np.exp(x).sum(axis=-1, keepdims=True)",
+        "np.exp(x)/np.exp(x).sum(1)[:, None]",
+        "np.exp(x)/np.exp(x).sum(-1)[..., np.newaxis]",
+        "np.exp(x)/np.exp(x).sum(1).reshape(x.shape[0], 1)",
+        "x.exp()/x.exp().sum(1, True).expand_as(x)",
+        "m = x.max(dim=1)[0].view(-1, 1); (x - m).exp()/(x - m).exp().sum(1).unsqueeze(1)",
+        "e = np.exp(x - x.max()); e/np.expand_dims(e.sum(1), 1)",
+    ],
+)
+def test_a_sum_that_keeps_its_axis_gives_a_softmax_of_each_row(text):
+    expected = np.exp(MATRIX) / np.exp(MATRIX).sum(axis=1, keepdims=True)
+    assert actcli.function(text)(MATRIX) == pytest.approx(expected, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "np.exp(x)/np.exp(x).sum(-1)",
+        "np.exp(x)/np.exp(x).sum(-1)[None, :]",
+        "np.exp(x)/np.exp(x).sum(-1).reshape(1, -1)",
+        "e = np.exp(x - x.max(axis=-1)); e/e.sum(-1, keepdims=True)",
+        "(x - x.logsumexp(-1)).exp()",
+        "F.softmax(x.flatten(), -1).view_as(x)",
+        "F.softmax(x.unsqueeze(0), 1)",
+    ],
+)
+def test_code_that_is_a_softmax_only_of_one_vector_refuses_a_matrix(text):
+    row = MATRIX[0]
+    assert actcli.function(text)(row) == pytest.approx(np.exp(row) / np.exp(row).sum(), rel=1e-12)
+    with pytest.raises(actcli.Error, match="keepdims"):
+        actcli.function(text)(MATRIX)
+
+
+def test_only_code_that_could_be_run_is_offered_that(run):
+    assert run("compare", "np.i0(x)", "--against", "relu").is_refusal("--run")
+    with pytest.raises(actcli.Error) as refusal:
+        actcli.compare("relu", against="np.i0(x)")
+    assert "run" not in str(refusal.value)
+
+
 def ramp(t):
     return t if t > 0 else 0
 
@@ -343,6 +389,19 @@ def test_a_source_file_is_never_run_or_replaced(run, tmp_path):
         ("x[x > 0]", "mask"),
         ("x[0]", "index"),
         ("x.view(-1, 1) * x", "different shapes"),
+        ("x[None]*x[:, None]", "different shapes"),
+        ("F.softmax(x.view(-1, 1), -1)", "reshaped"),
+        ("F.softmax(x.view(2, -1), -1)", "reshaped"),
+        ("F.softmax(x.unsqueeze(-1), -1).squeeze(-1)", "reshaped"),
+        ("F.softmax(x[..., None], -1)", "reshaped"),
+        ("def f(v):\n c = [1, 2]\n del c[0]\n return c[0]*v", "del c[0]"),
+        ("c = [1, 2]\ndel c[0]\ndef f(v): return c[0]*v", "del c[0]"),
+        ("import heapq\ndef f(v):\n c = [2, 1]\n least = heapq.heappop(c)\n return c[0]*v", "heapq"),
+        ("def f(v): return v if [1, 1] == [1] else -v", "whole list"),
+        ("def f(v):\n v.flat = 1\n return v", "setting flat"),
+        ("def f(v):\n w = scipy.special.erfinv(v, v)\n return v", "erfinv"),
+        ("def f(v):\n handle = v.register_hook(abs)\n return v", "register_hook"),
+        ("class A:\n def __init__(s): h = s.register_forward_hook(g)\n def forward(s, v): return v", "hook"),
         ("y = x; y += 1; x*y", "'y += 1' may change"),
         ("y = x.float(); y.relu_(); x", "view of it"),
         ("nn.gelu(x)", "import of nn"),
@@ -553,6 +612,17 @@ def origin(text):
         ("math.erf(x) + np.tanh(x)", ["math.erf", "np.tanh"]),
         ("np.sqrt(2)*x", ["numpy's type promotion"]),
         ("np.abs(x)**3", ["**"]),
+        ("def f(v): return v**3", ["**"]),
+        ("s = x*x; s**3 % 2", []),
+        ("np.abs(x) % 0.3", ["// or %"]),
+        ("F.hardshrink(x, 0.3)", ["F.hardshrink"]),
+        ("def f(t): return float(t)*t", ["float"]),
+        ("np.vectorize(lambda t: t/3)(x)", ["np.vectorize"]),
+        ("x.astype(int)*x/3", ["numpy's type promotion"]),
+        ("(np.zeros(x.shape) + x)/3", ["numpy's type promotion"]),
+        ("torch.ones(1)*x*x", ["PyTorch's type promotion"]),
+        ("torch.where(x > 0, 1.0, 0.5)*x*x", ["PyTorch's type promotion"]),
+        ("torch.maximum(x, torch.zeros(1))", []),
         ("torch.where(x > 0, x, 0.1*x)", ["PyTorch's arithmetic with constants"]),
         ("@triton.jit\ndef f(v): return v*v + v", ["Triton's arithmetic"]),
         ("torch.where(x > 0, F.relu(x), 0.5*x.clamp(-1, 1).abs()) + torch.maximum(x, x.mul(x))", []),
@@ -591,6 +661,8 @@ def test_the_framework_that_differentiates_is_named(text, framework):
         ("@tf.custom_gradient\ndef f(v): return tf.round(v), lambda g: g", ["custom_gradient"]),
         ("@jax.custom_jvp\ndef f(v): return jnp.round(v)\n@f.defjvp\ndef f_jvp(p, t): pass", ["custom_jvp"]),
         ("class R(Function):\n @staticmethod\n def forward(ctx, v): return v.round()", ["R.backward"]),
+        ("nn.Parameter(x.round())", ["Parameter"]),
+        ("torch.relu(math.ceil(x))", ["math.ceil"]),
         ("torch.where(x.detach() > 0, x.round(), 0)", []),
         ("class A:\n def forward(s, v):\n  s.last = v.detach()\n  return v.round()", []),
     ],

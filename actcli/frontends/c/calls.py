@@ -110,12 +110,23 @@ class Calls:
                 frame.scopes[0][name] = Variable(value.type, value, is_own=False)
         return frame
 
-    def _shared(self, definition: Definition, frame: Frame) -> tuple[dict[str, str], dict[str, Value]]:
-        """The template's types and numbers that a member has in common with the one that uses it."""
-        names = [self._name(part) for part in definition.template if part in frame.template]
+    def _template_arguments(
+        self, definition: Definition, written: list[str], frame: Frame
+    ) -> tuple[dict[str, str], dict[str, Value]]:
+        """Its template's types and numbers: those shared with the member that uses it, then those written."""
+        shared = [self._name(part) for part in definition.template if part in frame.template]
         known = frame.scopes[0].items()
-        numbers = {name: variable.value for name, variable in known if name in names and variable.value}
-        return {name: frame.types[name] for name in names if name in frame.types}, numbers
+        numbers = {name: variable.value for name, variable in known if name in shared and variable.value}
+        types = {name: frame.types[name] for name in shared if name in frame.types}
+        open_names = [name for name in self._template(definition) if name not in types | numbers]
+        for name, text in zip(open_names, written):
+            if type := find_type(text, frame, self.definitions):
+                types[name] = type
+            elif text[:1].isdigit():
+                numbers[name] = values.literal(text)
+            else:
+                numbers[name] = self.expressions.named(text, frame)
+        return types, numbers
 
     def call(
         self, candidates: list[Definition], template: list[str], given: list[Value], frame: Frame
@@ -125,14 +136,7 @@ class Calls:
         function = site.resolve(candidates, [value.type for value in given], has_template=bool(template))
         self.syntax.check(function.part)
         names = self._template(function)
-        types, numbers = self._shared(function, frame)
-        for name, text in zip([name for name in names if name not in types | numbers], template):
-            if type := find_type(text, frame, self.definitions):
-                types[name] = type
-            else:
-                numbers[name] = (
-                    values.literal(text) if text[:1].isdigit() else self.expressions.named(text, frame)
-                )
+        types, numbers = self._template_arguments(function, template, frame)
         for parameter, value in zip(function.parameters, given):
             if (text := self.text(field(parameter, "type"))) in names:
                 types.setdefault(text, value.type)
@@ -166,12 +170,12 @@ class Calls:
         written = trailing[0] if trailing else function.part.child_by_field_name("type")
         return self.text(written).removeprefix("->") or AUTO
 
-    def variable(self, definition: Definition, frame: Frame) -> Variable:
+    def variable(self, definition: Definition, template: list[str], frame: Frame) -> Variable:
         """A global, a member or an enumerator."""
         self.syntax.check(definition.part)
         self.read.add(definition)
         overloads.CallSite(self.definitions, self._callers, self.dialect.is_c).check_visible(definition)
-        inner = self._frame(definition, *self._shared(definition, frame))
+        inner = self._frame(definition, *self._template_arguments(definition, template, frame))
         if definition.array:
             return self._array(definition, definition.array, inner)
         is_enumerator = definition.part.type == "enumerator"

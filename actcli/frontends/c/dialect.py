@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence, Set
 
 from actcli.errors import Error
+from actcli.formula.tree import Node, nodes
 from actcli.frontends.c import library
 from actcli.frontends.c.tokens import Token, spaced_text
 from actcli.frontends.c.values import INT, Value, convert
@@ -30,7 +31,7 @@ class Dialect:
         shows_abs = not headers or not headers.isdisjoint({"math.h", "stdlib.h"})
         self.has_float_abs = self.is_cuda or (is_cpp and shows_abs)
         self.notes: dict[str, None] = {}
-        self.library_calls: dict[str, None] = {}  # whose rounding no standard fixes
+        self._library_calls: dict[Node, str] = {}  # the name of each call whose rounding no standard fixes
 
     def call(self, path: tuple[str, ...], given: list[Value], usings: Set[str]) -> Value | None:
         """None if the library lacks the function. `usings` are those in force, such as "using std::abs;"."""
@@ -46,9 +47,15 @@ class Dialect:
             raise Error(f"{name} is given {len(given)} arguments, and takes {routine.arity}.", "")
         if name == "abs" and not sees_std:
             type = self._type_of_abs(type)
+        result = routine.apply(*(convert(value, type) for value in given))
         if not routine.is_exact:
-            self.library_calls["::".join(path)] = None
-        return routine.apply(*(convert(value, type) for value in given))
+            self._library_calls[result.tree] = "::".join(path)
+        return result
+
+    def library_calls(self, *trees: Node) -> tuple[str, ...]:
+        """Of the calls whose rounding no standard fixes, those that the trees depend on."""
+        used = set(nodes(*trees))
+        return tuple(dict.fromkeys(name for tree, name in self._library_calls.items() if tree in used))
 
     def _type_of_abs(self, type: str) -> str:
         if type == INT or self.has_float_abs:

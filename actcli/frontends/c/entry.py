@@ -15,12 +15,15 @@ from actcli.frontends.formula.limits import too_deep
 from actcli.frontends.formula.reading import Reading
 from actcli.frontends.origin import Origin
 
-_PREDEFINED = {"FLT_MAX", "FLT_MIN", "FLT_EPSILON", *(name for name in library.NUMBERS if name[:2] == "M_")}
+_PREDEFINED = {"INFINITY", "NAN", "FLT_MAX", "FLT_MIN", "FLT_EPSILON"} | {
+    name for name in library.NUMBERS if name.startswith("M_")
+}
 
 
 def read(text: str, name: str | None = None, path: str = "", given: Collection[str] = ()) -> Reading:
     """The chosen function as one tree, whose steps have C's types.
 
+    >>> from actcli.formula.text import to_text
     >>> to_text(read("float f(float v) { return v > 0 ? v : expm1f(v); }").body)
     'x if x > 0 else expm1(x)'
 
@@ -45,7 +48,7 @@ def read(text: str, name: str | None = None, path: str = "", given: Collection[s
         calls.parameters.defaults,
         name or None,
         notes=(*unit.notes, *dialect.notes, *unit.assumptions(spans)),
-        origin=Origin(library_calls=tuple(dialect.library_calls)),
+        origin=Origin(dialect.library_calls(value.tree, *filter(None, calls.parameters.defaults.values()))),
         sources=tuple(unit.preprocessor.headers.paths),
     )
 
@@ -63,7 +66,9 @@ class _Unit:
         self.suffix = os.path.splitext(path)[1].lower()
         self.notes: list[str] = []
         self.preprocessor = Preprocessor(_holds, _PREDEFINED)
-        if self.suffix not in ("", ".c", ".h", ".cl"):
+        if self.suffix == ".c":
+            self.preprocessor.run("#define __STDC_VERSION__ 201710")
+        elif self.suffix not in ("", ".h", ".cl"):
             self.preprocessor.run("#define __cplusplus 202002")
         self.tokens = self.preprocessor.run(text, path)
 

@@ -29,7 +29,7 @@ _BRACKETS = ("parenthesized_expression", "initializer_list", "argument_list")
 class Outside(Protocol):
     """What an expression may use beyond its own function."""
 
-    def variable(self, definition: Definition, frame: Frame) -> Variable:
+    def variable(self, definition: Definition, template: list[str], frame: Frame) -> Variable:
         """A global, or a member."""
 
     def undeclared(self, name: str) -> Value:
@@ -144,11 +144,12 @@ class Expressions:
             text, frame = text.removeprefix("this->"), replace(frame, scopes=[{}])
         if scope := frame.scope_of(text):
             return scope[text]
-        definition = self.definitions.variable(split_name(text)[0], frame.place, frame.template)
+        path, template = split_name(text)
+        definition = self.definitions.variable(path, frame.place, frame.template)
         if not definition:
             return None
         with self.reading(definition.part, levels=2):
-            return self.outside.variable(definition, frame)
+            return self.outside.variable(definition, template, frame)
 
     def _constant(self, text: str, frame: Frame) -> Value:
         """A name that is no variable."""

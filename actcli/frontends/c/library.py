@@ -12,7 +12,7 @@ from actcli.errors import Error
 from actcli.formula.tree import ONE, PI, ZERO, Node, X, absolute, const, expand, node
 from actcli.frontends.c import values
 from actcli.frontends.c.values import BOOL, DOUBLE, FLOAT, Value, binary, choose, compare, convert
-from actcli.frontends.formula import builder
+from actcli.frontends.formula import builder, nans
 
 _LOG_2, _LOG_10, _ROOT_2, _ROOT_PI = (
     node("log", const(2)), node("log", const(10)), node("sqrt", const(2)), node("sqrt", PI),
@@ -95,11 +95,16 @@ def _remainder(format: str | None, u: Node, divisor: Node) -> Node:
 
 
 def _fmax(a: Node, b: Node) -> Node:
-    return node("select", a, b, b, node("tie", a, b), a, value="number")
+    return _dropping_nan(node("select", a, b, b, node("tie", a, b), a, value="number"), a, b)
 
 
 def _fmin(a: Node, b: Node) -> Node:
-    return node("select", a, b, a, node("tie", a, b), b, value="number")
+    return _dropping_nan(node("select", a, b, a, node("tie", a, b), b, value="number"), a, b)
+
+
+def _dropping_nan(extreme: Node, a: Node, b: Node) -> Node:
+    """Where one operand is NaN, fmax and fmin give the other."""
+    return nans.unless_nan(nans.unless_nan(extreme, [a], b), [b], a)
 
 
 def _by_sign(u: Node, negative: Node, positive: Node) -> Node:

@@ -170,6 +170,8 @@ class Preprocessor:
         line = test[0].line
         text = re.sub(r"\bdefined (?:\( (\w+) \)|(\w+))", is_defined, spaced_text(test))
         text = spaced_text(self.macros.expand(made_up(text, line)))
+        if re.search(r'\b(FLT|DBL)_[A-Z]|\b__has_include \( "', text):  # 0 would be a wrong guess
+            raise Error("an #if asks what only the compiler knows.", "")
         text = re.sub(
             r"\b(?!true\b|false\b)([^\W\d]\w*)(?: \([^()]*\))?", lambda name: undefined(name[1]), text
         )

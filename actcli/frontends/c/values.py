@@ -11,7 +11,7 @@ from actcli import caps
 from actcli.errors import Error, excerpt
 from actcli.formula.floats.formats import AT_LEAST_FLOAT32
 from actcli.formula.tree import NO_VALUE, RELATIONS, ZERO, Node, Op, const, node
-from actcli.frontends.formula import builder
+from actcli.frontends.formula import builder, nans
 from actcli.frontends.formula.syntax import decimal
 
 BOOL, INT, FLOAT, DOUBLE = "bool", "int", "float32", "float64"
@@ -150,7 +150,8 @@ def compare(sign: str, a: Value, b: Value) -> Value:
     if a.known is not None and b.known is not None:
         return integer(truths[(a.known >= b.known) + (a.known > b.known)], BOOL)
     unordered = truths.index(sign == "!=")  # the branch that a NaN takes
-    return truth(node("select", a.tree, b.tree, *map(const, truths), value=unordered))
+    test = node("select", a.tree, b.tree, *map(const, truths), value=unordered)
+    return truth(nans.unless_nan(test, (a.tree, b.tree), const(truths[unordered])))
 
 
 def choose(condition: Value, then: Value, otherwise: Value) -> Value:

@@ -2,6 +2,7 @@
 
 Nothing is simplified, numbers keep their exact decimal value, and parameters and calls keep their names:
 
+    >>> from actcli.formula.text import to_text
     >>> tree = binary("*", X, call("sigmoid", binary("*", parameter("beta"), X)))
     >>> to_text(tree)
     'x*sigmoid(beta*x)'

@@ -52,6 +52,7 @@ class _Equation(NamedTuple):
 def read(text: str, name: str | None = None, given: Collection[str] = ()) -> Reading:
     r"""The function that a formula defines. Of a document, only the displayed equations are read.
 
+    >>> from actcli.formula.text import to_text
     >>> to_text(read(r"f(z) = z\sigma(\beta z)").body)
     'x*sigmoid(beta*x)'
 
@@ -59,7 +60,7 @@ def read(text: str, name: str | None = None, given: Collection[str] = ()) -> Rea
         name: chooses among several definitions.
         given: the parameters that will have values.
     """
-    clauses = _clauses(softmax.without_remark(trimmed(symbols(_formulas(text)), "{")))
+    clauses = _clauses(softmax.without_remarks(trimmed(symbols(_formulas(text)), "{")))
     main = _equation(clauses.pop(_main(clauses, name)))
     scope, notes = Scope(_variable(main), set(main.arguments)), list[str]()
     defaults, remarks = _define(clauses, scope, notes)

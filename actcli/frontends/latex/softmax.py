@@ -9,16 +9,19 @@ from actcli.frontends.latex.cursor import Cursor
 
 SUM = r"\sum"
 _WHOLE_RANGE = re.compile(  # the limits of a sum over every element
-    r"(?P<index>[a-z])?(?: = [01] \^ (?P<end>[A-Za-z]\w*|\| \w \|)| = 0 \^ \w - 1| = [01])?"
+    r"(?P<index>[a-z])?(?:(?: = [01])? \^ (?P<end>[A-Za-z]\w*|\| \w \|)| = 0 \^ \w - 1| = [01])?"
 )
 _FOR_EACH_INDEX = re.compile(  # a remark after the formula: for i = 1, ..., K
     r"( (\\if|\\forall|\\quad|,))+ [a-z] = [01] ,( 2 ,)? (\\[lc]?dots\w?|\. \. \.)( ,)? \w"
     r"( \\and \w( = \([^()]*\))? \\in \\?R \^ (\w|\{ \w \}))?$"
 )
+_LOG_ON_THE_LEFT = re.compile(r"^(log|ln) (?=[^=+*/\\-]* = )")  # log p_i = ... names what is on the right
 
 
-def without_remark(tokens: list[str]) -> list[str]:
-    return _FOR_EACH_INDEX.sub("", " ".join(tokens)).split(" ") if SUM in tokens else tokens
+def without_remarks(tokens: list[str]) -> list[str]:
+    if SUM not in tokens:
+        return tokens
+    return _LOG_ON_THE_LEFT.sub("", _FOR_EACH_INDEX.sub("", " ".join(tokens))).split(" ")
 
 
 def variable(side: list[str]) -> str | None:

@@ -14,7 +14,6 @@ Each part uses only those below it. Where one must call back up, it is handed a 
       language             in the formula language
     operators, arrays    arithmetic and comparisons; masks, casts and changes in place
     environment          `Environment` holds the variables and arrays; `branches` forks it at a condition
-    nans                 where array code loses a NaN
     parameters, vectors  the names that can be set; softmax and gated units that are written out
     values, terms        what a name can stand for; a number, as a tree with its type
 """

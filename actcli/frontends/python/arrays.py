@@ -1,18 +1,22 @@
 """What code does with an array beside arithmetic: casting it, indexing it, and changing it in place."""
 
 from functools import partial
+from typing import Literal
 
 from actcli.errors import Error
 from actcli.formula.tree import NO_VALUE
 from actcli.frontends.formula import builder
-from actcli.frontends.python import dtypes, terms, vectors
+from actcli.frontends.python import dtypes, terms
 from actcli.frontends.python.dtypes import BOOL, INPUT, INT, REAL
 from actcli.frontends.python.environment import Environment
-from actcli.frontends.python.terms import Term
+from actcli.frontends.python.terms import PER_ROW, Reshaped, Term
 from actcli.frontends.python.values import Dotted, Indices, Items, Tensor, Unknown, Value
 from actcli.wording import option
 
 EMPTY = Unknown(Error("an empty array is read before it is filled.", "Put a number in its place."))
+EVERY_ELEMENT = slice(None)  # the index : or ..., or the counter of a loop over the elements
+# What a new shape makes of a vector: one row, a row for each element, or rows of some other length.
+NewRows = Literal["whole", "single", "split"]
 
 
 def cast(env: Environment, term: Term, *targets: Value) -> Term:
@@ -122,14 +126,20 @@ def _elements(env: Environment, array: Tensor, index: Value) -> Tensor:
     if mask := _mask(env, index):
         terms.choice(mask, term, term)  # refuses a mask of another shape
         return Tensor(term._replace(layout=mask.node))
-    return env.view(reshaped(term) if index else term, array)
+    picks = index.values if isinstance(index, Items) else (index,)
+    if None not in picks:
+        return env.view(term, array)
+    return env.view(reshaped(term, "single" if picks[-1] is None else "whole"), array)
 
 
-def reshaped(term: Term, regroups: bool = False) -> Term:
-    """With a layout of its own. But a sum or a maximum gets an axis back only to meet its row again."""
-    if term.varies and (regroups or isinstance(term.layout, vectors.Regrouped)):
-        return term._replace(layout=vectors.Regrouped())
-    return term._replace(layout=object()) if term.varies and not vectors.has_reduction(term.node) else term
+def reshaped(term: Term, rows: NewRows) -> Term:
+    """With a layout of its own, since it no longer pairs up with arrays of the old shape."""
+    if not term.varies:
+        return term
+    if term.layout == PER_ROW:  # it meets its row again only as a column
+        return term._replace(layout=None) if rows == "single" else term
+    was_split = isinstance(term.layout, Reshaped) and term.layout.splits_rows
+    return term._replace(layout=Reshaped(object(), splits_rows=was_split or rows != "whole"))
 
 
 def _mask(env: Environment, index: Value) -> Term | None:
@@ -137,7 +147,9 @@ def _mask(env: Environment, index: Value) -> Term | None:
     if isinstance(index, Indices) or (isinstance(index, Tensor) and env.term(index).is_truth):
         env.findings.skips_branches = True
         return index.condition if isinstance(index, Indices) else env.term(index)
-    if index is None or (isinstance(index, Items) and not any(index.values)):
+    if all(
+        pick in (None, EVERY_ELEMENT) for pick in (index.values if isinstance(index, Items) else (index,))
+    ):
         return None
     raise Error("an index picks out some elements.", "Write it elementwise, with where.")
 

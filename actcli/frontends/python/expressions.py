@@ -7,9 +7,9 @@ from contextlib import suppress
 from functools import partial
 
 from actcli.errors import Error, excerpt
+from actcli.frontends import frameworks
 from actcli.frontends.formula.names import CONSTANTS, FUNCTIONS
 from actcli.frontends.formula.syntax import SIGNS
-from actcli.frontends.frameworks import PREFIXES
 from actcli.frontends.python import arrays, operators, terms
 from actcli.frontends.python.branches import Fork, attempt, joined
 from actcli.frontends.python.environment import Environment, PastLimit, Untracked
@@ -35,6 +35,7 @@ _CALL_DEPTH = 30
 _NN = {"jax": "flax.linen", "mlx": "mlx.nn"}  # in code that names only that framework
 _CHANGING = re.compile(
     r".*[a-z\d]_|put\w*|place|copyto|fill\w*|sort|shuffle|assign\w*|setattr|exec|\w*dropout"
+    r"|rrelu|__i\w+__|register_\w*hook|set_grad_enabled"
 )
 
 
@@ -118,7 +119,7 @@ class Evaluator:
     def _undefined_prefix(self, name: str) -> Value:
         if name == "nn" and self._env.home in _NN:
             return Dotted(_NN[self._env.home])
-        return Dotted(PREFIXES[name]) if name in PREFIXES else self._undefined(name)
+        return Dotted(frameworks.PREFIXES[name]) if name in frameworks.PREFIXES else self._undefined(name)
 
     def _attribute(self, part: ast.Attribute, scope: Scope) -> Value:
         if isinstance(part.value, ast.Name):
@@ -157,7 +158,7 @@ class Evaluator:
         if isinstance(part.value, int | float):
             number = scope.source.number(part)
             return Tensor(terms.constant(int(number) if isinstance(part.value, int) else number))
-        return None if part.value is ... else self._refuse(part, scope)  # as an index, None is all of it
+        return arrays.EVERY_ELEMENT if part.value is ... else self._refuse(part, scope)
 
     def _slice(self, part: ast.Slice, scope: Scope) -> Value:
         bounds = [
@@ -166,7 +167,7 @@ class Evaluator:
         ]
         if bounds[2] == 0:
             return self._refuse(part, scope)
-        return None if bounds == [None] * 3 else slice(*bounds)
+        return slice(*bounds)
 
     def _subscript(self, part: ast.Subscript, scope: Scope) -> Value:
         return arrays.item(self._env, self.evaluate(part.value, scope), self.evaluate(part.slice, scope))
@@ -364,7 +365,10 @@ def _may_have_changed(callee: Value, args: list[Value], keywords: Keywords) -> l
     """The arguments that a call may have changed, if it was not followed to its end."""
     if not isinstance(callee, Dotted):
         return [*args, *keywords.values()]
-    return args[1:] if callee.name.startswith("numpy") else []  # which takes `out` by position
+    if frameworks.root(callee.name) in ("numpy", "scipy"):  # which take `out` by position
+        return args[1:]
+    is_foreign = "." in callee.name and not frameworks.is_known(callee.name)
+    return [arg for arg in args if is_foreign and isinstance(arg, Items)]
 
 
 _HANDLERS: dict[type, Callable[..., Value]] = {

@@ -57,6 +57,7 @@ class Library:
         home = self._env.home
         if name not in _COMMON_METHODS.split():
             self.note_use(home or "torch")
+        self._env.has_used_numpy |= name == "astype" and not home
         name = "fill_" if name == "fill" else name  # numpy's works in place
         module = "jax.numpy" if home == "jax" else "torch.Tensor"
         return self._by_full_name(frameworks.full_name(f"{module}.{name}"), [owner, *args], keywords)

@@ -43,7 +43,7 @@ class ElementLoop(NamedTuple):
         unknown: dict[tuple[object, str], Value] = {(scope, name): Unknown(carried) for name in names}
         env.variables |= unknown
         if self.counter:
-            env.variables[scope, self.counter] = None  # as an index, all of it
+            env.variables[scope, self.counter] = arrays.EVERY_ELEMENT
         if self.element:
             env.variables[scope, self.element] = Tensor(env.term(array)._replace(is_array=False))
         before, filled = dict(env.contents), [env.variables.get((scope, name)) for name in self.filled]

@@ -273,6 +273,8 @@ class Objects:
         if isinstance(owner, Tensor):
             if name == "data":
                 arrays.in_place(self._env, owner, arrays.detached(self._env, value, ".data"))
+            elif name in ("real", "flat", "dtype"):
+                raise Error(f"setting {name} changes an array's numbers.", "Make a new array.")
         elif isinstance(owner, Instance):
             self._set_on_instance(owner, name, value)
         elif isinstance(owner, Class):

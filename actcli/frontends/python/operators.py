@@ -7,8 +7,9 @@ from functools import partial
 
 from actcli.errors import Error
 from actcli.formula.tree import nodes
+from actcli.frontends.formula import builder, nans
 from actcli.frontends.formula.syntax import SIGNS, Source
-from actcli.frontends.python import nans, terms
+from actcli.frontends.python import terms
 from actcli.frontends.python.dtypes import BOOL, INT, REAL, common
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
@@ -118,7 +119,7 @@ def _arithmetic(env: Environment, sign: str, a: Term, b: Term, source: Source) -
     if env.is_numpy and (a.is_float or b.is_float):
         a, b = _promoted(a, b), _promoted(b, a)
     for ones, other in ((a, b), (b, a)):
-        if sign == "*" and ones.is_array and ones.literal == 1:  # as in 0.25*torch.ones(1)
+        if sign == "*" and ones.is_array and ones.literal == 1 and not other.varies:  # 0.25*torch.ones(1)
             return other._replace(is_array=True, dtype=common(a.dtype, b.dtype))
     if source.is_code and a.varies != b.varies:
         a, b = terms.worked_out(a), terms.worked_out(b)
@@ -158,6 +159,8 @@ def _equality(env: Environment, op: ast.cmpop, left: Value, right: Value) -> Val
         if _may_be_anything(env, left) or _may_be_anything(env, right):
             raise Error("something that has no value is compared with a word or None.", "Give it a default.")
         return (left == right) == wants_equal
+    if isinstance(left, Items) or isinstance(right, Items):
+        raise Error("a whole list is compared.", "Compare its items.")
     a, b = env.term(left), env.term(right)
     if isinstance(op, ast.Is | ast.IsNot) and (a.varies or b.varies):
         raise Error("'is' compares objects, and not their values.", "Write == or !=.")
@@ -168,9 +171,10 @@ def _order(env: Environment, sign: str, a: Term, b: Term) -> Value:
     if a.literal is not None and b.literal is not None:
         return bool(_COMPARISONS[sign](a.literal, b.literal))
     comparison = terms.binary(sign, a, b).as_condition()
-    if any(not call.startswith("math.") for call in comparison.library_calls):  # which raises instead
+    if any(not call.startswith("math.") for call in comparison.library_calls):  # math raises instead
         env.spend(len(nodes(comparison.node)) // 10)
-        comparison = nans.guarded(sign, comparison, a, b)
+        if_nan = builder.number(sign == "!=")
+        comparison = comparison._replace(node=nans.unless_nan(comparison.node, (a.node, b.node), if_nan))
     return Tensor(comparison)
 
 

@@ -137,7 +137,9 @@ class Reader:
         # The result is rounded to the input's type in any case.
         is_last_cast = result.node.op == "cast" and result.dtype == INPUT
         body, as_written = vectors.recognised(result.node.args[0] if is_last_cast else result.node)
-        self._check(result, body)
+        self._check(body)
+        if vectors.needs_vector(result, body):
+            findings.axes.add(0)
         origin = self._origin(result)
         return Reading(
             parameters.named(body),
@@ -168,10 +170,8 @@ class Reader:
             raise Error("it returns only the elements that a mask picks.", "Write it with where.")
         return result
 
-    def _check(self, result: Term, body: Node) -> None:
+    def _check(self, body: Node) -> None:
         findings = self.env.findings
-        if isinstance(result.layout, vectors.Regrouped) and vectors.is_vector_function(body):
-            raise Error("a vector function is taken of a reshaped input.", "Reshape the data instead.")
         if findings.inverts and findings.takes_numbers:
             raise Error("~ of a condition is -1 or -2 in code that takes one number at a time.", "Write not.")
         for part in nodes(body):
@@ -191,11 +191,14 @@ class Reader:
 
     def _origin(self, result: Term) -> Origin:
         findings = self.env.findings
-        operators = rounding.operators_of_libraries(result.node, findings.libraries)
+        autograd = frameworks.autograd(findings.libraries)
+        # math's functions take a tensor as a plain number.
+        as_numbers = [call for call in result.library_calls if autograd and call.startswith("math.")]
+        unseen = [*findings.unseen_backward, *sorted(result.detached_by), *sorted(as_numbers)]
         return Origin(
-            library_calls=(*sorted(result.library_calls), *operators),
-            autograd=frameworks.autograd(findings.libraries),
-            unseen_backward=tuple(dict.fromkeys([*findings.unseen_backward, *sorted(result.detached_by)])),
+            library_calls=rounding.library_calls(result, findings.libraries, self.env.is_formula),
+            autograd=autograd,
+            unseen_backward=tuple(dict.fromkeys(unseen)),
             skips_branches=findings.skips_branches,
         )
 

@@ -6,12 +6,12 @@ from fractions import Fraction
 from actcli.formula.tree import Node, nodes
 from actcli.frontends import frameworks
 from actcli.frontends.formula import builder
-from actcli.frontends.python.terms import Term
+from actcli.frontends.python.terms import PROMOTION, Term
 
 _ARITHMETIC = ("add", "mul", "div")
 # These only pick one of their operands, or give a whole number.
 _EXACT_CALLS = """abs sign min max clip where heaviside floor ceil round trunc identity
-relu relu6 hardtanh hardshrink"""
+relu relu6 hardtanh"""
 _FEWEST_DIGITS = 8  # bfloat16's, in bits
 
 
@@ -40,16 +40,27 @@ def _rounding_steps(result: Node, operands: Collection[Node]) -> list[Node]:
     return steps
 
 
-def operators_of_libraries(tree: Node, libraries: Collection[str]) -> list[str]:
-    """The names of the operators in the tree that these libraries do not round as a formula would."""
-    steps = [step for step in nodes(tree) if step.varies]
-    found = ["**"] if libraries and any(map(_is_library_power, steps)) else []
+def library_calls(result: Term, libraries: Collection[str], is_formula: bool) -> tuple[str, ...]:
+    """The functions and operators behind the result that need not round as the steps of a formula do.
+
+    Args:
+        libraries: those that the code uses.
+        is_formula: whether the text has no def or lambda. Without a library, its operators are actcli's.
+    """
+    found = sorted(result.library_calls - {PROMOTION})
+    steps = [step for step in nodes(result.node) if step.varies]
+    if libraries or not is_formula:
+        found += ["**"] if any(map(_is_library_power, steps)) else []
+        found += ["// or %"] if any(step.op == "floor" for step in steps) else []
     arithmetic = [step for step in steps if step.op in _ARITHMETIC]
+    framework = frameworks.autograd(libraries)
     if "triton" in libraries and arithmetic:
         found.append("Triton's arithmetic")  # it fuses products into sums, and divides approximately
-    elif (framework := frameworks.autograd(libraries)) and any(map(_has_inexact_constant, arithmetic)):
+    elif framework and any(map(_has_inexact_constant, arithmetic)):
         found.append(f"{framework}'s arithmetic with constants")
-    return found
+    elif framework and arithmetic and PROMOTION in result.library_calls:
+        found.append(f"{framework}'s {PROMOTION}")  # torch.ones(1) is float32, and widens a float16 x
+    return tuple(found)
 
 
 def _is_library_power(step: Node) -> bool:

@@ -7,9 +7,9 @@ from typing import cast
 
 from actcli.errors import Error
 from actcli.frontends import frameworks
-from actcli.frontends.formula import builder
+from actcli.frontends.formula import builder, nans
 from actcli.frontends.formula.syntax import Source
-from actcli.frontends.python import language, nans, rounding, terms
+from actcli.frontends.python import language, rounding, terms
 from actcli.frontends.python.dtypes import REAL
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.terms import Term
@@ -21,6 +21,15 @@ _IGNORED_KEYWORDS = ("name", "trainable")  # TensorFlow and Keras take these eve
 @lru_cache(maxsize=512)
 def _source(row: frameworks.Row) -> Source:
     return Source(f"lambda {row.signature}: {row.formula}")
+
+
+def _never_nan(term: Term) -> Term:
+    """The operand of a function that drops a NaN, as fmax does. One that may be NaN is refused."""
+    if nans.may_be_nan(term.node):
+        cause = "a maximum or minimum that drops a NaN is given what may be one."
+        raise Error(cause, "Write it with where, and a condition on x.")
+    # In a narrow format, an overflow can still make one.
+    return term.computed_by("fmax or fmin") if term.varies and term.node is not builder.X else term
 
 
 class Rows:
@@ -80,7 +89,7 @@ class Rows:
         if name == "random":
             return Unknown(Error("it is random in training.", "Give it training=False."))
         if name == "never_nan":
-            return Native(lambda args, _: Tensor(nans.never_nan(self._env.term(args[0]))))
+            return Native(lambda args, _: Tensor(_never_nan(self._env.term(args[0]))))
         return Native(partial(language.call, self._env, name))
 
     def _apply(self, row: Closure, operand: Value, values: Keywords) -> Value:

@@ -111,6 +111,11 @@ class Interpreter:
     def _pass(self, statement: ast.stmt, block: _Block) -> None:
         pass
 
+    def _delete(self, statement: ast.Delete, block: _Block) -> None:
+        """Deleting a name changes no value, but deleting an item moves the others."""
+        if not all(isinstance(target, ast.Name) for target in statement.targets):
+            raise _unreadable(statement, block.scope)
+
     # Control flow.
 
     def _if(self, statement: ast.If, block: _Block) -> None:
@@ -286,7 +291,7 @@ def _list_members(cls: Class, definition: ast.ClassDef) -> None:
 
 _HANDLERS: dict[type, Callable[..., None]] = {
     ast.Pass: Interpreter._pass,
-    ast.Delete: Interpreter._pass,
+    ast.Delete: Interpreter._delete,
     ast.If: Interpreter._if,
     ast.For: Interpreter._for,
     ast.With: Interpreter._with,

@@ -9,9 +9,20 @@ from actcli.errors import Error
 from actcli.formula.tree import Node
 from actcli.frontends.formula import builder
 from actcli.frontends.python import dtypes
-from actcli.frontends.python.dtypes import BOOL, INT, REAL
+from actcli.frontends.python.dtypes import BOOL, INPUT, INT, REAL
 
 _KEEP_INTEGERS = ("abs", "sign", "min", "max", "clip", "where", "pow", "square", "relu", "identity")
+PROMOTION = "type promotion"  # among the library calls, if x meets an array that has a default type
+
+
+class Reshaped(NamedTuple):
+    """The layout of an array that was given another shape than the input's."""
+
+    identity: object  # no two reshapes are known to give the same shape
+    splits_rows: bool  # not even a vector is still one row, as after x.view(-1, 2)
+
+
+PER_ROW = "one number per row"  # the layout of a sum or maximum that has dropped its axis
 
 
 class Term(NamedTuple):
@@ -22,6 +33,7 @@ class Term(NamedTuple):
     dtype: str = REAL
     layout: object = None  # the mask or shape it was taken through; only like layouts pair up one to one
     may_be_int: bool = False  # on Python's numbers it is sometimes an int, as max(0, x) is
+    needs_vector: bool = False  # it would be something else if the input had several rows
     library_calls: frozenset[str] = frozenset()  # those that it was computed with
     detached_by: frozenset[str] = frozenset()  # the calls that hid a part of it from autograd
 
@@ -80,12 +92,17 @@ def combine(build: Callable[..., Node], *operands: Term, at_least: str = BOOL) -
         at_least: the narrowest type that the result can have, such as REAL for a quotient.
     """
     layouts = {operand.layout for operand in operands if operand.varies}
+    needs_vector = any(operand.needs_vector for operand in operands)
+    if PER_ROW in layouts and len(layouts) > 1:  # broadcasting would pair the rows with the columns
+        layouts, needs_vector = layouts - {PER_ROW}, True
     if len(layouts) > 1:
         raise Error("arrays of different shapes or masks are combined.", "Write it elementwise, with where.")
     dtype = dtypes.common(at_least, *(operand.dtype for operand in operands))
     is_float = at_least == REAL or any(operand.is_float for operand in operands)
     is_array, library_calls, detached_by = False, frozenset[str](), frozenset[str]()
     for operand in operands:
+        if operand.is_array and (operand.dtype, dtype) == (REAL, INPUT):
+            library_calls |= {PROMOTION}
         is_array |= operand.is_array
         library_calls |= operand.library_calls
         detached_by |= operand.detached_by
@@ -95,6 +112,7 @@ def combine(build: Callable[..., Node], *operands: Term, at_least: str = BOOL) -
         dtype=dtype,
         layout=next(iter(layouts), None),
         may_be_int=dtype not in (BOOL, INT) and not is_float,
+        needs_vector=needs_vector,
         library_calls=library_calls,
         detached_by=detached_by,
     )

@@ -13,14 +13,10 @@ from actcli.formula.tree import Node, nodes
 from actcli.frontends.formula import builder, catalogue
 from actcli.frontends.python import terms
 from actcli.frontends.python.dtypes import INT, REAL
-from actcli.frontends.python.terms import Term
+from actcli.frontends.python.terms import Reshaped, Term
 
 HALVES = ("first half", "second half")  # names of calls, which no code can spell
 _GATED_UNITS = {"sigmoid": "glu", "silu": "swiglu", "gelu": "geglu", "relu": "reglu"}
-
-
-class Regrouped:
-    """The layout of an array whose rows are no longer those of the input, as after a transposition."""
 
 
 def refusal(kind: str) -> Error:
@@ -56,9 +52,14 @@ def has_reduction(tree: Node) -> bool:
     return any(part.op in ("sum", "max") for part in nodes(tree))
 
 
-def is_vector_function(tree: Node) -> bool:
-    row = catalogue.lookup(builder.called(tree) or "")
-    return bool(row and row.vector)
+def needs_vector(result: Term, body: Node) -> bool:
+    """Whether the code is its vector function only for one vector, and not for each row of a matrix."""
+    row = catalogue.lookup(builder.called(body) or "")
+    if not (row and row.vector and isinstance(result.layout, Reshaped)):
+        return result.needs_vector
+    if result.layout.splits_rows:
+        raise Error("a vector function is taken of a reshaped input.", "Reshape the data instead.")
+    return True
 
 
 def _vector_steps(tree: Node) -> list[str]:

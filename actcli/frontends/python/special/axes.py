@@ -32,11 +32,18 @@ def _along_row(call: Call, reduction: Callable[[Term], Term]) -> Value:
     weights = [call.keywords.get(name) for name in ("where", "initial", "b")]
     if any(not isinstance(value, bool | Dotted | None) for value in (*call.args[2:], *weights)):
         raise vectors.refusal("sum")
-    result = reduction(call.env.term(call.operand))
+    result = _reduced(call, reduction)
     language.check_axis(call.env, call.word, call.argument(1, "axis", "dim"))
     if call.name == "sum":  # of the formula language
         return Tensor(result)
     return Tensor(result.computed_by("sum" if call.word == "sum" else frameworks.short_name(call.name)))
+
+
+def _reduced(call: Call, reduction: Callable[[Term], Term]) -> Term:
+    result = reduction(call.env.term(call.operand))
+    keeps_axis = call.argument(2, "keepdim", "keepdims", "keep_dims") is True
+    drops_axis = call.argument(1, "axis", "dim") is not None and not keeps_axis
+    return result._replace(layout=terms.PER_ROW) if drops_axis else result
 
 
 @handles(f"{ARRAYS} {BUILT_IN}", "max min")
@@ -56,7 +63,7 @@ def _extreme(call: Call) -> Value:
 
 
 def _row_maximum(call: Call) -> Value:
-    peak = Tensor(vectors.along_row("max", call.env.term(call.operand)))
+    peak = Tensor(_reduced(call, partial(vectors.along_row, "max")))
     # A softmax is the same whatever is taken off its logits, so the maximum of all elements will do.
     if (axis := call.argument(1, "axis", "dim")) is not None:
         language.check_axis(call.env, call.word, axis)

@@ -15,6 +15,8 @@ def _float(call: Call) -> Value:
         infinity = terms.named_constant("inf")
         return Tensor(terms.negative(infinity) if text[0] == "-" else infinity)
     term = call.env.term(call.operand)
+    if term.varies and not term.is_truth:  # what follows works in float64
+        term = term.computed_by("float")
     return Tensor(term._replace(dtype=dtypes.common(term.dtype, REAL), may_be_int=False))
 
 

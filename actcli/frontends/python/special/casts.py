@@ -5,7 +5,7 @@ from functools import partial
 
 from actcli.errors import Error
 from actcli.frontends import frameworks
-from actcli.frontends.python import arrays, dtypes
+from actcli.frontends.python import arrays, dtypes, vectors
 from actcli.frontends.python.special.call import ARRAYS, Call, handles
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import Dotted, Items, Tensor, Unknown, Value
@@ -21,6 +21,8 @@ def _retyped(call: Call, change: Callable[[Term], Term], may_share: bool) -> Val
         return operand  # it may still be filled
     term = env.term(operand)
     result = change(term._replace(is_array=True))
+    if isinstance(operand, Tensor) and operand.is_list and term.varies:  # its items may differ in type
+        result = result.computed_by(frameworks.short_name(call.name))
     if may_share and term.is_array and isinstance(operand, Tensor):
         return env.view(result, operand)
     return Tensor(result)
@@ -45,12 +47,16 @@ def _copy(call: Call) -> Value:
 
 @handles(ARRAYS, "as_tensor asarray asanyarray atleast_1d convert_to_tensor from_numpy")
 @handles("torch", "contiguous cpu cuda requires_grad_")
+def _view(call: Call) -> Value:
+    return _retyped(call, partial(_to_given_type, call), may_share=True)
+
+
 @handles("torch.nn", "Parameter Buffer")
 @handles("torch.autograd tensorflow keras flax.nnx", "Variable")
 @handles("keras.backend", "variable")
 @handles("flax.nnx", "Param")
-def _view(call: Call) -> Value:
-    return _retyped(call, partial(_to_given_type, call), may_share=True)
+def _new_leaf(call: Call) -> Value:
+    return arrays.detached(call.env, _view(call), call.word)
 
 
 @handles("torch", "tensor item numpy")
@@ -70,7 +76,7 @@ def _cast(call: Call) -> Value:
     """To a type, or to that of another array."""
     if call.keywords.get("bitcast"):
         raise _bit_cast()
-    targets = [*call.args[1:], call.keywords.get("dtype")]
+    targets = [*call.args[1:], call.keywords.get("dtype"), call.keywords.get("other")]
     return _retyped(call, lambda term: arrays.cast(call.env, term, *targets), may_share=True)
 
 
@@ -101,16 +107,24 @@ def _reshape(call: Call) -> Value:
         raise _bit_cast()
     if call.word == "repeat" and call.env.varies(call.operand):
         raise Error("the input's elements are repeated.", "Write it for one element.")
-    return _retyped(call, partial(arrays.reshaped, regroups=_regroups(call)), may_share=True)
+    is_broadcast = call.word in ("expand", "expand_as", "broadcast_to")
+    if is_broadcast and vectors.has_reduction(call.env.term(call.operand).node):
+        return call.operand  # the arithmetic that follows would broadcast it in the same way
+    return _retyped(call, partial(arrays.reshaped, rows=_new_rows(call)), may_share=True)
 
 
-def _regroups(call: Call) -> bool:
-    """Whether it moves the last axis, or gives an axis a fixed length above 1."""
-    if call.word not in ("view", "reshape"):
-        return call.word in ("permute", "transpose")
-    shape = call.argument(1, "shape")
-    lengths = map(call.env.held, shape.values if isinstance(shape, Items) else call.args[1:])
-    return any(isinstance(length, Term) and (length.literal or 0) > 1 for length in lengths)
+def _new_rows(call: Call) -> arrays.NewRows:
+    if call.word in ("permute", "transpose"):
+        return "split"
+    if call.word in ("unsqueeze", "expand_dims"):
+        return "whole" if call.env.whole_number(call.argument(1, "axis", "dim")) == 0 else "single"
+    shape = call.argument(1, "shape", "newshape")
+    held = map(call.env.held, shape.values if isinstance(shape, Items) else call.args[1:])
+    # A length that comes from the input's own shape counts as -1.
+    lengths = [item.literal if isinstance(item, Term) and not item.varies else -1 for item in held]
+    if lengths[-1:] == [1]:
+        return "single"
+    return "whole" if set(lengths) <= {1, -1} else "split"
 
 
 @handles("torch", "detach")

@@ -24,7 +24,8 @@ def _type_of_new(call: Call, fill: Term) -> str:
     named = call.keywords.get("dtype") or next(
         (arg for arg in call.args[1:] if isinstance(arg, Dotted)), None
     )
-    return arrays.cast(call.env, model if isinstance(model, Term) else fill, named).dtype
+    dtype = arrays.cast(call.env, model if isinstance(model, Term) else fill, named).dtype
+    return "float64" if dtype == REAL and call.env.is_numpy else dtype
 
 
 @handles(f"{ARRAYS} {_INITIALIZERS}", "zero zeros zeros_like new_zeros Zeros zeros_init zeros_initializer")

@@ -65,7 +65,8 @@ def _vectorize(call: Call) -> Value:
             cause = "np.vectorize cuts every result to an integer if the first is one, as it may be here."
             raise Error(cause, "Give it otypes=[float].")
         first_type = next(iter(types.values), None) if isinstance(types, Items) else types
-        return Tensor(arrays.cast(env, term, first_type))
+        # The function is given Python's floats, whatever the array's type.
+        return Tensor(arrays.cast(env, term, first_type).computed_by("np.vectorize"))
 
     return finished_by(finish, call.operand, call.invoke)
 

@@ -1,12 +1,12 @@
-"""Where array code loses a NaN. A formula keeps it: a step on an undefined value is undefined."""
+"""Where C and array code lose a NaN. A formula keeps it: a step on an undefined value is undefined."""
+
+from collections.abc import Sequence
 
 from actcli.errors import Error
-from actcli.formula.tree import Node, expand, nodes
+from actcli.formula.tree import Node, expand, node, nodes
 from actcli.frontends.formula import builder
 from actcli.frontends.formula.binding import Binder
 from actcli.frontends.formula.reading import Reading
-from actcli.frontends.python import vectors
-from actcli.frontends.python.terms import Term
 
 # The least and the greatest argument for which each function gives no NaN.
 _DOMAINS = {
@@ -18,31 +18,30 @@ _DOMAINS = {
 }
 
 
-def never_nan(term: Term) -> Term:
-    """The operand of a function that drops a NaN, as fmax does. One that may be NaN is refused."""
-    if any(_may_give_nan(step) or _may_be_zero_over_zero(step) for step in nodes(term.node)):
-        cause = "a maximum or minimum that drops a NaN is given what may be one."
-        raise Error(cause, "Write it with where, and a condition on x.")
-    # In a narrow format, an overflow can still make one.
-    return term.computed_by("fmax or fmin") if term.varies and term.node is not builder.X else term
+def may_be_nan(tree: Node) -> bool:
+    """Whether, in exact arithmetic, some step may give NaN for a finite x."""
+    return any(_may_give_nan(step) or _may_be_zero_over_zero(step) for step in nodes(tree))
 
 
-def guarded(sign: str, comparison: Term, *operands: Term) -> Term:
-    """For arrays a comparison with NaN is false, and != is true: np.log(x) > 0 is false at -1."""
-    result = comparison.node
+def unless_nan(result: Node, operands: Sequence[Node], instead: Node) -> Node:
+    """`result`, but `instead` where an operand takes a function outside its domain.
+
+    So log(x) > 0 is false at -1, and fmaxf(sqrtf(x), 0) is 0 there.
+    """
     for step in filter(_may_give_nan, _always_computed(operands)):
+        if step.op == "pow" and builder.literal(step.args[1]) is None:
+            continue  # the exponent may turn out to be whole
         low, high = _DOMAINS.get(builder.called(step) or "", (0, None))
-        for side, bound in (("<", low), (">", high)):
-            if bound is not None and (step.op != "pow" or builder.literal(step.args[1])):
-                is_outside = builder.binary(side, step.args[0], builder.number(bound))
-                result = builder.where(is_outside, builder.number(sign == "!="), result)
-    return comparison._replace(node=result)
+        # A select's value is the branch that it takes if a narrow format has made its argument NaN.
+        result = node("select", step.args[0], builder.number(low), instead, result, result, value=1)
+        if high is not None:
+            result = node("select", step.args[0], builder.number(high), result, result, instead, value=1)
+    return result
 
 
-def _always_computed(operands: tuple[Term, ...]) -> list[Node]:
+def _always_computed(operands: Sequence[Node]) -> list[Node]:
     """Their steps but for those under a choice, each before the steps below it."""
-    order = nodes(*(operand.node for operand in operands))[::-1]
-    reached = {operand.node for operand in operands}
+    order, reached = nodes(*operands)[::-1], set(operands)
     for step in order:
         if step in reached and step.op != "select" and builder.called(step) != "where":
             reached.update(step.args)
@@ -67,8 +66,11 @@ def _is_defined_everywhere(tree: Node) -> bool:
     from actcli.formula.rigorous.balls import working_precision
     from actcli.formula.rigorous.intervals import WHOLE_LINE, surely_defined
 
-    if not vectors.is_elementwise(tree) or any(part.op == "parameter" for part in nodes(tree)):
+    if any(part.op in ("parameter", "sum", "max") for part in nodes(tree)):
         return False
-    bound = expand(Binder(Reading(tree), {}, exact=True).whole())
+    try:
+        bound = expand(Binder(Reading(tree), {}, exact=True).whole())
+    except Error:  # such as a call of a vector function
+        return False
     with working_precision(64):
         return surely_defined(bound, WHOLE_LINE)
