@@ -24,7 +24,7 @@ FAMILIES = [  # {u} is a part whose x is scaled or shifted by the weight {t}
     *("{p}+{t}*{q}", "x+{p}+{t}*{q}") * 3,
     *("{t}*{p}+(1-{t})*{q}", "({p}+{t}*{q})/(1+{t})", "{t}*{p}", "max({p},{t}*{p})"),
     *("where(x>0,{p},{t}*{q})", "where(x<=1,{p}+{t},{q})", "where(x>{t},x,0)", "where({t}<1,{p},{t}*{q})"),
-    *("{u}", "x+{u}", "x*{u}", "{u}/{t}"),
+    *("{u}", "x+{u}", "x*{u}", "{u}/{t}", "sqrt({t}**2+x*x)+{t}*x", "log({t}+exp(x))-x/2"),
 ]
 EXPECTED = [*["non-decreasing"] * 3, "increasing", "non-increasing", "decreasing"]
 LEVELS = ["0", "0", "1", "0.5", "-1", "2", "0.1", "-0.25", "3"]

@@ -80,20 +80,20 @@ def _solution(
             f"{excerpt(function.label)} has no parameter {excerpt(parameter)}.", "Solve for one that it has."
         )
     try:
-        ranges, reason = _passing_values(function, parameter, expected, interval, budget), None
-    except Undecided as failure:
-        ranges, reason = [], undecided_reason(parameter, failure)
+        ranges, failure = _passing_values(function, parameter, expected, interval, budget), None
+    except Undecided as undecided:
+        ranges, failure = [], undecided
     ends = float(interval[0]), float(interval[1])
     return Solution(
         function=function.label,
         parameter=parameter,
         values=tuple(values.ends for values in ranges),
-        proved=reason is None,
+        proved=failure is None,
         included=tuple(values.included for values in ranges),
         expected=expected,
         interval=ends,
-        reason=reason and str(Text(reason)),
-        report=Text(solution_report(function.label, parameter, expected, ends, ranges, reason)),
+        reason=undecided_reason(parameter, failure) if failure else None,
+        report=Text(solution_report(function.label, parameter, expected, ends, ranges, failure)),
     )
 
 

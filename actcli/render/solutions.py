@@ -32,7 +32,7 @@ def undecided_reason(parameter: str, failure: Undecided) -> str:
     if failure.cause:
         sentences.append(_CAUSES[failure.cause].format(name=parameter, value=short(failure.value or 0.0)))
     if failure.out_of_budget:
-        sentences.append(f"The budget ran out. A larger {option('budget')} may settle more.")
+        sentences.append("The budget ran out.")
     return " ".join(sentences)
 
 
@@ -42,14 +42,16 @@ def solution_report(
     expected: str,
     interval: tuple[float, float],
     ranges: Sequence[ValueRange],
-    reason: str | None,
+    failure: Undecided | None,
 ) -> str:
-    """The answer on one line, and indented lines about its ends. With a `reason`, it is undecided."""
+    """The answer on one line, and indented lines about its ends. With a `failure`, it is undecided."""
     claim, (lo, hi) = _CLAIMS[expected], interval
     where = "on the whole real line" if -lo == hi == math.inf else f"for x from {short(lo)} to {short(hi)}"
-    if reason:
+    if failure:
         head = f"undecided for which {parameter} it {claim} (no proof found {where})"
-        details = [reason, "A single value can still be checked."]
+        details = [undecided_reason(parameter, failure), "A single value can still be checked."]
+        if failure.out_of_budget:
+            details[-1] += f" A larger {option('budget')} may settle more."
     elif not ranges:
         head, details = f"there is no {parameter} for which it {claim} (proved {where})", []
     elif ranges[0].ends == (-math.inf, math.inf):
@@ -87,7 +89,7 @@ def _about_ends(ranges: Sequence[ValueRange]) -> list[str]:
     for values in ranges:
         lo, hi = _printed(values)
         if lo == hi and not all(values.exact):
-            remarks.append(f"{lo} is rounded: only the exact value passes.")
+            remarks.append(f"{lo} is rounded, and does not itself pass.")
         else:
             ends |= dict(zip((lo, hi), values.included))
     states = {True: "included", False: "not included"}

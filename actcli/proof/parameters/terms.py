@@ -6,7 +6,7 @@
 from collections.abc import Iterable
 from functools import reduce
 
-from actcli.formula.rigorous.algebra import simplify
+from actcli.formula.rigorous.algebra import factors, simplify
 from actcli.formula.rigorous.branches import Place, Undefined, branch
 from actcli.formula.rigorous.polynomials import TooHard, known
 from actcli.formula.tree import (
@@ -88,7 +88,7 @@ def _combined(tree: Node, args: tuple[Terms, ...], place: Place) -> Terms:
 
 
 def _function(tree: Node, argument: Terms, place: Place) -> Terms:
-    """Only a power and an exponential let the parameter out of their argument."""
+    """Only a power, an exponential and a logarithm let the parameter out of their argument."""
     match tree.op:
         case "pow" if tree.args[1].op == "const":
             return _power(argument, tree.args[1], place)
@@ -96,6 +96,8 @@ def _function(tree: Node, argument: Terms, place: Place) -> Terms:
             return _power(argument, ONE / 2, place)
         case "exp":
             return _exponential(argument)
+        case "log":
+            return _logarithm(argument, place)
     raise TooHard
 
 
@@ -161,7 +163,29 @@ def _power(base: Terms, exponent: Node, place: Place) -> Terms:
     sign = known(place.sign(factor))
     if sign == 0:
         return {ONE: fold("pow", ZERO, exponent)}
-    return _sum([(fold("pow", sign * factor, exponent), fold("pow", sign * part, exponent))])
+    return _sum([(_power_of_size(factor, exponent, place), fold("pow", sign * part, exponent))])
+
+
+def _power_of_size(factor: Node, exponent: Node, place: Place) -> Node:
+    """|k|**p, taken factor by factor, so that the square root of 4*a*a comes out as 2*|a|."""
+    factor = simplify(factor)
+    if factor.op == "div":
+        above, below = (_power_of_size(part, exponent, place) for part in factor.args)
+        return above / below
+    unit, powers = factors(factor) or (factor, [])
+    result = ONE
+    for base, power in [(unit, 1), *powers]:
+        result *= fold("pow", known(place.sign(base)) * base, exponent * power)
+    return result
+
+
+def _logarithm(argument: Terms, place: Place) -> Terms:
+    """Lemma: log(k*g) is log|k| + log(sign(k)*g)."""
+    factor, part = _single(argument)
+    sign = known(place.sign(factor))
+    if sign == 0:
+        return {ONE: NO_VALUE}
+    return _sum([(fold("log", sign * factor), ONE), (ONE, fold("log", sign * part))])
 
 
 def _exponential(exponent: Terms) -> Terms:
@@ -178,10 +202,10 @@ def _exponential(exponent: Terms) -> Terms:
 def _selection(gap: Terms, branches: tuple[Terms, ...], place: Place) -> Terms:
     """Lemma: a choice that reads only the variable can be made in each term by itself."""
     guard = _of_same_sign(gap, place)
-    factors = dict.fromkeys(factor for terms in branches for factor in terms)
+    used = dict.fromkeys(factor for terms in branches for factor in terms)
     return _sum(
         (factor, build("select", guard, ZERO, *(terms.get(factor, ZERO) for terms in branches)))
-        for factor in factors
+        for factor in used
     )
 
 

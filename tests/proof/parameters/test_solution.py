@@ -76,6 +76,9 @@ def as_text(found):
         # a factor that is 0 at a value with no closed form
         ("(a*a-2)*tanh(x)", f"(-inf,{-(2**0.5):.11g}] [{2**0.5:.11g},inf)", None),
         ("max(x,(a*a-2)*x)", f"(-inf,{-(2**0.5):.11g}] [{2**0.5:.11g},inf)", None),
+        ("sqrt(x**2+a**2)+x", "(-inf,inf)", "(-inf,0) (0,inf)"),
+        ("sqrt(x**2+4/(a*a))+x", "(-inf,0) (0,inf)", None),
+        ("log(a+exp(x))", "[0,inf)", None),
         ("1/(1+a*exp(-2*x))", "[0,inf)", "(0,inf)"),
     ],
 )

@@ -73,6 +73,7 @@ def at(part, x):
     [
         *("(k*x + 1)**3", "(k*x)**0", "(k*x)**-1", "(k*x)**1.5", "x/(2*k) - k", "x/(k + x)", "exp(k*x)"),
         *("sqrt(k*x)", "sqrt(k*x + 1)", "max(k*x, k)", "max(k*x, 1)", "abs(k*x + x)", "k*k*x - k*x/3"),
+        *("log(k*x)", "sqrt(4*k*k*x)", "(x/(k - 1)**3)**1.5"),
         *("exp(x + k)", "exp(k - k*k + x*x)", "(k*x*x)**-0.5", "max(k*(x + 1) - 1, min(k*(x - 1) + 1, x))"),
     ],
 )
