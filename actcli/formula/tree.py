@@ -38,6 +38,7 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple, TypeVar
 
 T = TypeVar("T")
+# To add one, see "Adding to it" in docs/development.md.
 Operator = Literal["x", "const", "pi", "add", "neg", "mul", "div", "pow", "floor", "select", "tie"]
 TypedOnly = Literal[
     "call", "cast", "fma", "inf", "named", "sum", "max"

@@ -274,7 +274,8 @@ def _check_sweep(functions: list[_Unbound], values: Sweep, required: Sequence[st
             known = ", ".join(sorted(set().union(*listed)))
             mend = f"The parameters here are: {known}." if known else "Remove it."
             raise Error(f"no function uses the parameter {excerpt(name)}.", mend)
-    if sum(math.prod(map(len, sweep.values())) for sweep in sweeps) > caps.SWEEP:
+    counts = [math.prod(map(len, sweep.values())) for sweep in sweeps]
+    if sum(count for count in counts if count > 1) > caps.SWEEP:  # a layer may have more channels than that
         raise Error(f"that makes more than {caps.SWEEP:,} functions.", f"Give {option('set')} fewer values.")
 
 

@@ -105,6 +105,10 @@ class Syntax:
         """Refuse a part that does not parse. It may be valid all the same, with the macros of a header."""
         if not part.has_error:
             return
+        if "@if" in self.text(part):  # which the preprocessor leaves in place of such a block
+            raise self.error(
+                part, "the condition of an #if cannot be worked out.", "Keep the branch you mean."
+            )
         while inner := next((child for child in part.children if child.has_error), None):
             part = inner
         if part.is_missing:

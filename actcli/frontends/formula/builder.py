@@ -87,6 +87,13 @@ def arguments(tree: Node) -> tuple[tuple[Node, ...], dict[str, Node]]:
     return tree.args[:count], dict(zip(tree.value.keywords, tree.args[count:]))
 
 
+def argument_of(tree: Node | None, name: str) -> Node | None:
+    """u, if the tree is name(u). The name is that of a call or of an operation."""
+    if tree and len(tree.args) == 1 and name in (tree.op, called(tree)):
+        return tree.args[0]
+    return None
+
+
 def along_row(kind: Literal["sum", "max"], operand: Node, format: str | None = None) -> Node:
     """The sum or maximum along the last axis. Only `Reading.as_written` may hold one."""
     return node(kind, operand, format=format)

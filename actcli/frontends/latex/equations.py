@@ -10,6 +10,7 @@ from actcli.formula.tree import Node
 from actcli.frontends.formula import builder
 from actcli.frontends.formula.limits import check_length
 from actcli.frontends.formula.reading import Reading
+from actcli.frontends.formula.softmax import has_reduction
 from actcli.frontends.latex import names, softmax
 from actcli.frontends.latex.cases import RELATIONS, number
 from actcli.frontends.latex.cursor import LONGEST, Scope, is_name, shown
@@ -72,7 +73,7 @@ def read(text: str, name: str | None = None, given: Collection[str] = ()) -> Rea
         raise Error(f"it also defines {excerpt(unused[0])}.", "Keep one function, or name it as FILE:NAME.")
     parameters = {parameter: defaults.get(parameter) for parameter in scope.parameters}
     reading = Reading(body, scope.variable, parameters, main.name, tuple(notes))
-    return reading._replace(body=softmax.as_call(body), as_written=body) if softmax.has_sum(body) else reading
+    return reading._replace(body=softmax.as_call(body), as_written=body) if has_reduction(body) else reading
 
 
 def _formulas(text: str) -> str:
@@ -250,9 +251,9 @@ def _shared(parameters: list[dict[str, None]], may_drop_some: bool) -> dict[str,
 
 
 def _first_side(trees: list[Node]) -> Node:
-    if not any(map(softmax.has_sum, trees)):
+    if not any(map(has_reduction, trees)):
         return builder.defined_call("agreed", _agreed, *trees) if trees[1:] else trees[0]
-    if len({softmax.as_call(tree) if softmax.has_sum(tree) else tree for tree in trees}) > 1:
+    if len({softmax.as_call(tree) if has_reduction(tree) else tree for tree in trees}) > 1:
         raise Error("the sides of the equation differ.", "Keep the one that you mean.")
     return trees[0]
 

@@ -3,8 +3,8 @@
 import re
 
 from actcli.errors import Error
-from actcli.formula.tree import Node, nodes
-from actcli.frontends.formula import builder
+from actcli.formula.tree import Node
+from actcli.frontends.formula import softmax
 from actcli.frontends.latex.cursor import Cursor
 
 SUM = r"\sum"
@@ -51,22 +51,12 @@ def _uses_index(cursor: Cursor, index: str | None, vector: str) -> bool:
     return any(token.rpartition("_")[2] == index for token in others)
 
 
-def has_sum(tree: Node) -> bool:
-    return any(part.op == "sum" for part in nodes(tree))
-
-
 def as_call(tree: Node) -> Node:
     """The catalogue's function that a tree with a sum in it spells out."""
-    sums = [part for part in nodes(tree) if part.op == "sum"]
-    total, weight = sums[0], sums[0].args[0]
-    if len(sums) > 1 or builder.called(weight) != "exp":
+    call = softmax.as_call(tree)
+    if not call or softmax.has_reduction(call):
         raise _refusal()
-    logits, quotient = weight.args[0], builder.binary("/", weight, total)
-    if tree is quotient:
-        return builder.call("softmax", logits)
-    if tree in (builder.call("log", quotient), builder.binary("-", logits, builder.call("log", total))):
-        return builder.call("log_softmax", logits)
-    raise _refusal()
+    return call
 
 
 def _refusal() -> Error:

@@ -31,7 +31,8 @@ class Term(NamedTuple):
     node: Node
     is_array: bool = False  # and so may be changed in place
     dtype: str = REAL
-    layout: object = None  # the mask or shape it was taken through; only like layouts pair up one to one
+    # Only like layouts pair up one to one. None is the input's. Others are a mask, a `Reshaped`, or PER_ROW.
+    layout: object = None
     may_be_int: bool = False  # on Python's numbers it is sometimes an int, as max(0, x) is
     needs_vector: bool = False  # it would be something else if the input had several rows
     library_calls: frozenset[str] = frozenset()  # those that it was computed with

@@ -5,7 +5,8 @@ from functools import partial
 
 from actcli.errors import Error
 from actcli.frontends import frameworks
-from actcli.frontends.python import arrays, dtypes, vectors
+from actcli.frontends.formula import softmax
+from actcli.frontends.python import arrays, dtypes
 from actcli.frontends.python.special.call import ARRAYS, Call, handles
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import Dotted, Items, Tensor, Unknown, Value
@@ -108,7 +109,7 @@ def _reshape(call: Call) -> Value:
     if call.word == "repeat" and call.env.varies(call.operand):
         raise Error("the input's elements are repeated.", "Write it for one element.")
     is_broadcast = call.word in ("expand", "expand_as", "broadcast_to")
-    if is_broadcast and vectors.has_reduction(call.env.term(call.operand).node):
+    if is_broadcast and softmax.has_reduction(call.env.term(call.operand).node):
         return call.operand  # the arithmetic that follows would broadcast it in the same way
     return _retyped(call, partial(arrays.reshaped, rows=_new_rows(call)), may_share=True)
 
