@@ -8,9 +8,9 @@ import numpy as np
 
 from actcli.data import X_KIND, Document, Reading, Trace
 from actcli.errors import Error, excerpt
-from actcli.inputs import listings, totals
+from actcli.inputs import indexes, listings, totals
 from actcli.inputs.cells import Kind, bits_unused, rounding_note
-from actcli.inputs.roles import LABEL_NAMES, Roles, refuse_unnamed_counter
+from actcli.inputs.roles import LABEL_NAMES, Roles
 from actcli.inputs.tally import TableSource, Tally
 from actcli.wording import option
 
@@ -76,8 +76,8 @@ class _Table:
         return [self._inputs(outputs, labels)]
 
     def _inputs(self, columns: list[int], labels: list[str] | None) -> Trace:
-        if not listings.is_summary(self.names):
-            refuse_unnamed_counter(self.tally, columns)
+        if not self.columns.is_summary:
+            indexes.refuse_unnamed_counter(self.tally, columns)
         if totals.is_total_column(self.tally, columns):
             self.assumed.append(left_out([self.tally.title(columns.pop())], "totals"))
         return Trace("", self.tally.column(columns if len(columns) > 1 else columns[0]), None, labels)
@@ -85,6 +85,8 @@ class _Table:
     def _curves(self, x_column: int | None, outputs: list[int], labels: list[str] | None) -> list[Trace]:
         text_x = x_column in self.columns.having("text")
         x = np.arange(float(self.tally.rows)) if x_column is None or text_x else self.tally.column(x_column)
+        if x_column is not None and text_x and self.columns.is_printed(x_column):
+            self.assumed.append("x was taken as labels, so functions apply to y.")
         traces = [Trace(self._trace_name(i), x, self.tally.column(i), labels, text_x) for i in outputs]
         return traces or [Trace("", x, None, labels)]
 
@@ -121,8 +123,6 @@ class _Table:
         follows_x = self.x is not None and column > self.x
         if not named and (follows_x or self.tally.numbers[column]):
             self.assumed.append(f"{self.tally.title(column)} was taken as labels, since it is mostly text.")
-        if column == self.x and self.columns.is_printed(column):
-            self.assumed.append("x was taken as labels, so functions apply to y.")
         return self.tally.source.texts(column)
 
     def _without_total_rows(self, labels: list[str] | None) -> list[str] | None:

@@ -69,16 +69,25 @@ class Scratch:
     def write(self, piece: bytes | memoryview) -> None:
         self.size += self._held.write(piece)
         if self.size > _IN_MEMORY:
-            if not self._path:
-                import tempfile
+            try:
+                self._spill()
+            except OSError as error:
+                raise Error(
+                    f"a temporary file cannot be written: {error.strerror}.",
+                    "Set TMPDIR to a folder with more free space.",
+                ) from None
 
-                descriptor, self._path = tempfile.mkstemp(prefix="actcli-")
-                os.close(descriptor)
-                _OWNERS[self._path] = os.getpid()
-                weakref.finalize(self, _remove, self._path)
-            with open(self._path, "ab") as file:
-                file.write(self._held.getvalue())
-            self._held = io.BytesIO()
+    def _spill(self) -> None:
+        if not self._path:
+            import tempfile
+
+            descriptor, self._path = tempfile.mkstemp(prefix="actcli-")
+            os.close(descriptor)
+            _OWNERS[self._path] = os.getpid()
+            weakref.finalize(self, _remove, self._path)
+        with open(self._path, "ab") as file:
+            file.write(self._held.getvalue())
+        self._held = io.BytesIO()
 
     def __call__(self) -> Any:
         if not self._path:

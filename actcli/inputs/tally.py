@@ -64,6 +64,10 @@ class Tally:
         """One word again and again among numbers is a mark for failures, not a label."""
         return self.is_mostly_words(column) and (column in self._varied or not self.numbers[column])
 
+    def opens_with_integer(self, column: int) -> bool:
+        """As it is written: 1.0 is none."""
+        return self.source.first_row[column].strip(" -").isdecimal()
+
     def first_word(self, column: int) -> str:
         return self._first_words[column][0]
 

@@ -273,7 +273,12 @@ def write_parquet(table: Table, out: IO[bytes]) -> None:
                 frame.write_ipc(path := f"{folder}/{len(parts)}", compression="uncompressed")
             parts.append(pl.scan_ipc(path) if cells > _CELLS_IN_MEMORY else frame.lazy())
         whole = pl.concat(parts, how="vertical_relaxed")
-        whole.sink_parquet(out, compression="lz4", statistics=False)
+        try:
+            whole.sink_parquet(out, compression="lz4", statistics=False)
+        except pl.exceptions.ComputeError as error:  # which is how polars reports a full disk
+            if cause := re.search(r"IO error: (.*?)( \(os error|$)", str(error)):
+                raise OSError(cause[1]) from None
+            raise
 
 
 def write_npy(table: Table, out: IO[bytes], outputs: int, shape: tuple[int, ...]) -> None:

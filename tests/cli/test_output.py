@@ -206,6 +206,7 @@ def test_a_read_only_file_is_refused_and_a_replaced_one_keeps_what_it_had(run):
         ('"$@" eval relu - <&-', "standard input"),
         ('"$@" eval relu > /dev/full', "No space"),
         ('ln -s /dev/full a.pdf; "$@" plot relu -o a.pdf', "No space"),
+        ('ln -s /dev/full a.parquet; "$@" eval relu --points 5000 -o a.parquet', "No space"),
         ('"$@" eval log --x -1 2> /dev/full', ""),
         ('"$@" eval nothing 2>&-', ""),
     ],

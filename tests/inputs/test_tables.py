@@ -74,6 +74,7 @@ def test_a_counter_whose_name_says_nothing_is_refused(run, header, name):
 @pytest.mark.parametrize(
     ("header", "rows"),
     [
+        ("n,f", [[1, 0.5], [2, 0.25], [3, 0.125], [4, 0.0625]]),
         ("input,output", [[0, 0.0], [1, 0.76], [2, 0.96], [3, 0.99]]),
         ("a,b,c", np.arange(36).reshape(12, 3).tolist()),
         ("a,b,c", [[i, i * i, 7] for i in range(12)]),
@@ -320,3 +321,9 @@ def test_parquet_that_is_larger_than_a_buffer(run):
     write("a.parquet.gz", gzip.compress(Path("a.parquet").read_bytes(), 1))
     for name in ("a.parquet", "a.parquet.gz"):
         assert run("eval", name, "--summary").column("max") == [x.max()]
+
+
+def test_a_temporary_folder_that_cannot_be_written(run, monkeypatch):
+    monkeypatch.setattr("actcli.inputs.stored._IN_MEMORY", 0)
+    monkeypatch.setattr("tempfile.tempdir", "missing")
+    assert run("eval", write("a.csv", "x\n1\n")).is_refusal("temporary file", "TMPDIR")
