@@ -1,9 +1,9 @@
 """Pick the activations out of a stream of torch calls, and measure each."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +12,11 @@ from actcli.recording import calls
 from actcli.recording.axes import Axes
 from actcli.recording.calls import Call
 from actcli.recording.slopes import enclosing_custom_function, measure
-from actcli.recording.steps import Step, common_source, replay
+from actcli.recording.steps import Step, Unmeasured, common_source, replay
 from actcli.recording.tags import Tags
 
 _LONGEST_FORMULA = 32  # steps; it bounds the tensors that a long loop keeps alive
+_FORMULA = "formula with "
 
 
 @dataclass(eq=False)
@@ -28,6 +29,7 @@ class Measurement:
     inputs: Tensor
     outputs: Tensor
     slopes: Tensor | None
+    source: Step | None = None  # that of the inputs; None for a module, whose row is of the module alone
     custom_function: str | None = None  # whose backward takes the place of these slopes
     is_gated: bool = False
 
@@ -37,14 +39,6 @@ class Measurement:
         self.outputs, self.is_gated = self.outputs.to(dtype).to(product_type).mul_(factors), True
         if self.slopes is not None:
             self.slopes = self.slopes.to(product_type).contiguous().mul_(factors)
-
-
-class Known(NamedTuple):
-    """What is known of a tensor."""
-
-    step: Step
-    activations: tuple[int, ...] = ()  # the numbers of the measurements that it was made from
-    is_output: bool = False  # it is the output of the one activation, perhaps cast
 
 
 class Finder:
@@ -62,103 +56,142 @@ class Finder:
     ) -> None:
         self._name_call, self._deliver = name_call, deliver
         self._axes = Axes()
-        self._known: Tags[Known] = Tags()
+        self._steps: Tags[Step] = Tags()
         self._waiting: dict[int, Measurement] = {}
         self._count = 0
 
-    def before(self, call: Call) -> Known | None:
+    def before(self, call: Call) -> Step | None:
         """Measure the call if it is an activation. Pass what this returns to `after`."""
         if call.name == "glu":
             self._glu(call)
         if call.name not in calls.ELEMENTWISE or not (operands := _varying(call)):
             return None
-        known = [self._know(tensor) for tensor in operands]
-        source = common_source([operand.step for operand in known])
-        if source is None:
-            if call.name in calls.PRODUCTS and self._waiting:
-                self._gate(operands, known)
-            return None
-        return self._extend(call, operands, known, source)
+        if operands[0] is not operands[-1] and not any(map(self._steps.get, operands)):
+            return None  # as in a residual sum: they have no source in common, and neither is a gate
+        steps = [self._step_of(tensor) for tensor in operands]
+        if source := common_source(steps):
+            step = Step.of(call, dict(zip(map(id, operands), steps)), source)
+            self._classify(step, call, source, operands)
+            return step
+        self.end_formulas(operands)
+        if self._waiting and call.name in calls.PRODUCTS:
+            self._gate(operands, steps)
+        return None
 
-    def before_module(self, call: Call, name: str, function: str) -> Known:
+    def before_module(self, call: Call, name: str, function: str) -> Step:
         """Measure a call that is known to be an activation of its one tensor."""
         (x,) = call.tensors
-        known = self._know(x)
-        step = _step(call, [x], [known], known.step)
-        return self._measure(step, known.step, x, name, function, known.activations)
+        source = self._step_of(x)
+        step = Step.of(call, {id(x): source}, source)
+        self._measure(step, source, x, name, function, x).source = None
+        return step
 
-    def after(self, call: Call, result: Any, known: Known | None) -> None:
-        """`known` is what `before` gave for this call."""
-        outputs = result if isinstance(result, tuple | list) else (result,)
-        for output in outputs:
-            if isinstance(output, Tensor):
-                self._axes.follow(call, output)
-        if known is None and self._waiting:
-            self._deliver_used(call.tensors)
+    def after(self, call: Call, result: Any, step: Step | None) -> None:
+        """For every call that gives tensors. `step` is what `before` returned, if it was called."""
+        if not step:
+            self._use(call)
         if not isinstance(result, Tensor):
+            for output in result:
+                if isinstance(output, Tensor):
+                    self._axes.follow(call, output)
             return
-        if call.may_overwrite and (overwritten := self._known.pop(result)):
-            overwritten.step.value = None
-        if known and known.step.depth < _LONGEST_FORMULA:
-            known.step.value = result.detach()
-            self._known.set(result, known)
+        self._axes.follow(call, result)
+        if call.may_overwrite and (overwritten := self._steps.pop(result)):
+            overwritten.value = None
+        if step and step.depth < _LONGEST_FORMULA:
+            step.value = result.detach()
+            self._steps.set(result, step)
+
+    def end_formulas(self, tensors: Sequence[Any]) -> None:
+        """These go on into the network, so what made them was all one activation, as in `relu(x) ** 2`."""
+        for tensor in tensors:
+            if (step := self._steps.get(tensor)) and step.unmeasured and tensor.is_floating_point():
+                self._end_formula(step, step.unmeasured, tensor)
 
     def finish(self) -> None:
         """At the end of a forward pass."""
-        self._known.clear()
+        self._steps.clear()
         while self._waiting:
             self._deliver(self._waiting.pop(next(iter(self._waiting))))
 
-    def _know(self, tensor: Tensor) -> Known:
-        if not (known := self._known.get(tensor)):
+    def _step_of(self, tensor: Tensor) -> Step:
+        if not (step := self._steps.get(tensor)):
             units = self._axes.get(tensor)
-            known = Known(Step(tensor.detach(), follows_layer=bool(units and units.is_layer_output)))
-            self._known.set(tensor, known)
-        return known
+            step = Step(tensor.detach(), follows_layer=bool(units and units.is_layer_output))
+            self._steps.set(tensor, step)
+        return step
 
-    def _extend(self, call: Call, operands: list[Tensor], known: list[Known], source: Step) -> Known | None:
-        """For a call whose operands are all elementwise functions of `source`."""
-        step = _step(call, operands, known, source)
-        numbers = tuple(dict.fromkeys(number for operand in known for number in operand.activations))
-        x = operands[0] if len(operands) == 1 else source.value
-        if x is None or not (x.is_floating_point() and operands[-1].is_floating_point()):
-            return Known(step, numbers)
-        if _joins(call, operands, step) and (parts := self._take_back(numbers, source)):
-            function = f"formula with {parts[0].function.removeprefix('formula with ')}"
-            return self._measure(step, source, x, parts[0].name, function, (), operands[-1])
-        if _is_activation(call, source) and (name := self._name_call(call.name)):
-            return self._measure(step, source, x, name, call.name, numbers, operands[-1])
-        return Known(step, numbers, call.name in calls.CASTS and known[0].is_output)
+    def _classify(self, step: Step, call: Call, source: Step, operands: list[Tensor]) -> None:
+        """Measure the step now if it is an activation, or mark it if it may turn out to be part of one."""
+        is_nonlinear = call.name in calls.NONLINEAR or (len(operands) > 1 and call.name not in calls.SUMS)
+        # A sum of activations stays several rows, unless a detach makes one term supply the slope of another.
+        joins = len(operands) > 1 and (is_nonlinear or step.has_detach)
+        if joins and self._join(step, source, source.value, operands[-1]):
+            return
+        if call.name in calls.ACTIVATIONS:
+            self._start_row(step, source, call.name, operands[-1])
+        elif call.name in calls.ACTIVATIONS_AFTER_LAYERS and source.follows_layer:
+            self._start_row(step, _layer_output(source), call.name, operands[-1])
+        elif is_nonlinear or (call.name in calls.SCALINGS and self._is_formula(source)):
+            step.unmeasured = step.unmeasured or Unmeasured(call.name, enclosing_custom_function())
+        else:
+            step.is_output = source.is_output and call.name in calls.CASTS
 
-    def _take_back(self, numbers: tuple[int, ...], source: Step) -> list[Measurement]:
-        """The waiting measurements that lie after `source`, since they are parts of a larger formula."""
-        inside = [number for number in numbers if number > source.latest_activation]
-        return [self._waiting.pop(number) for number in inside if number in self._waiting]
+    def _is_formula(self, step: Step) -> bool:
+        found = self._waiting.get(step.activations[-1]) if step.is_output else None
+        return bool(found and found.function.startswith(_FORMULA))
+
+    def _end_formula(self, step: Step, unmeasured: Unmeasured, tensor: Tensor) -> None:
+        found = None
+        if not step.activations:
+            if step.follows_layer:
+                found = self._start_row(step, _layer_output(step), unmeasured.function, tensor)
+        elif (last := self._waiting.get(step.activations[-1])) and last.source and not last.is_gated:
+            source = common_source([step, last.source]) or last.source
+            found = self._join(step, source, last.inputs if source is last.source else source.value, tensor)
+        step.unmeasured = None
+        if found:
+            found.custom_function = found.custom_function or unmeasured.custom_function
+
+    def _start_row(self, step: Step, source: Step, function: str, like: Tensor) -> Measurement | None:
+        x = source.value
+        if x is None or source is step or not (x.is_floating_point() and like.is_floating_point()):
+            return None
+        if not (name := self._name_call(function)):
+            return None
+        is_whole = step.source is source and function in calls.ACTIVATIONS | calls.ACTIVATIONS_AFTER_LAYERS
+        return self._measure(step, source, x, name, function if is_whole else _FORMULA + function, like)
+
+    def _join(self, step: Step, source: Step, x: Tensor | None, like: Tensor) -> Measurement | None:
+        """Measure the formula from `source` to `step`, in place of the waiting measurements inside it."""
+        inside = [n for n in step.activations if n in self._waiting and n not in source.activations]
+        if not inside or x is None or not x.is_floating_point():
+            return None
+        first, *_ = [self._waiting.pop(number) for number in inside]
+        function = _FORMULA + first.function.removeprefix(_FORMULA)
+        found = self._measure(step, source, x, first.name, function, like)
+        found.custom_function = found.custom_function or first.custom_function
+        return found
 
     def _measure(
-        self,
-        step: Step,
-        source: Step,
-        x: Tensor,
-        name: str,
-        function: str,
-        earlier: tuple[int, ...],
-        like: Tensor | None = None,
-    ) -> Known:
-        units = self._axes.get(x if like is None else like)
+        self, step: Step, source: Step, x: Tensor, name: str, function: str, like: Tensor
+    ) -> Measurement:
+        """`x` is the value of `source`, and `like` is one of the model's tensors with the same units."""
+        units = self._axes.get(like)
         in_pieces = bool(step.call and step.call.splits_by_sample)
         measured = measure(partial(replay, step, source), x, in_pieces)
-        found = Measurement(name, function, units and units.axis, *measured)
+        found = Measurement(name, function, units and units.axis, *measured, source)
         found.custom_function = enclosing_custom_function()
         self._count += 1
         self._waiting[self._count] = found
-        step.latest_activation, step.follows_layer = self._count, False
-        return Known(step, (*earlier, self._count), is_output=True)
+        step.activations += (self._count,)
+        step.is_output, step.follows_layer, step.unmeasured = True, False, None
+        return found
 
-    def _gate(self, operands: list[Tensor], known: list[Known]) -> None:
+    def _gate(self, operands: list[Tensor], steps: list[Step]) -> None:
         if len(operands) != 2 or not all(tensor.is_floating_point() for tensor in operands):
             return
-        for gate, own, factors in zip(known, operands, reversed(operands)):
+        for gate, own, factors in zip(steps, operands, reversed(operands)):
             if gate.is_output and (found := self._waiting.get(gate.activations[-1])):
                 found.multiply(factors, own.dtype)
 
@@ -171,47 +204,34 @@ class Finder:
             found.multiply(factors, x.dtype)
             self._deliver(found)
 
-    def _deliver_used(self, tensors: list[Tensor]) -> None:
-        for tensor in tensors:
-            for number in known.activations if (known := self._known.get(tensor)) else ():
+    def _use(self, call: Call) -> None:
+        """The call is no step of a formula, so the activations that went into it are complete."""
+        for tensor in call.tensors:
+            if not (step := self._steps.get(tensor)):
+                continue
+            if step.unmeasured and call.name not in calls.REDUCTIONS:
+                self.end_formulas([tensor])
+            for number in step.activations:
                 if number in self._waiting:
                     self._deliver(self._waiting.pop(number))
 
 
-def _joins(call: Call, operands: list[Tensor], step: Step) -> bool:
-    """Whether the call makes one formula of its operands.
-
-    A sum of activations stays several rows, unless a detach makes one term supply the slope of another.
-    """
-    return len(operands) > 1 and (call.name not in calls.SUMS or step.has_detach)
-
-
-def _is_activation(call: Call, source: Step) -> bool:
-    return call.name in calls.ACTIVATIONS or (call.name in calls.NONLINEAR and source.follows_layer)
+def _layer_output(step: Step) -> Step:
+    """Where its formula starts: at the layer's output, or after a bias was added to that."""
+    for earlier in step.lineage():
+        is_biased = earlier.call and earlier.call.name in calls.SUMS and not earlier.unmeasured
+        if is_biased or not earlier.source or earlier.source.value is None:
+            break
+    return earlier
 
 
 def _varying(call: Call) -> list[Tensor]:
     """The operands that are not parameters or scalars, if they all have one shape."""
     tensors = call.tensors[:1] if call.name in calls.ACTIVATIONS or call.name in calls.CASTS else call.tensors
-    tensors = [tensor for tensor in tensors if not isinstance(tensor, nn.Parameter) and tensor.ndim]
-    return tensors if len(tensors) < 2 else _of_one_shape(tensors)
-
-
-def _of_one_shape(tensors: list[Tensor]) -> list[Tensor]:
+    tensors = [tensor for tensor in tensors if not issubclass(type(tensor), nn.Parameter) and tensor.ndim]
+    if len(tensors) < 2:
+        return tensors
     if tensors[0].is_nested:
         return []
     tensors = [tensor for tensor in tensors if tensor.numel() > 1] or tensors
-    return tensors if all(tensor.shape == tensors[0].shape for tensor in tensors[1:]) else []
-
-
-def _step(call: Call, operands: list[Tensor], known: list[Known], source: Step) -> Step:
-    steps = {id(tensor): operand.step for tensor, operand in zip(operands, known)}
-    return Step(
-        None,
-        call.with_arguments(lambda value: steps.get(id(value), value)),
-        source,
-        follows_layer=source.follows_layer,
-        has_detach=call.name == "detach" or any(step.has_detach for step in steps.values()),
-        depth=1 + max(step.depth for step in steps.values()),
-        latest_activation=max(step.latest_activation for step in steps.values()),
-    )
+    return tensors if len({tensor.shape for tensor in tensors}) == 1 else []

@@ -10,17 +10,22 @@ from actcli.recording.tags import Tags
 _UNITS_LAST = {"linear", "bilinear", "addmm", "embedding"}
 _CHANNEL_NORMS = {"batch_norm", "group_norm", "instance_norm"}
 _CONVOLUTIONS = {f"conv{kind}{n}d": n for kind in ("", "_transpose") for n in (1, 2, 3)}
-_PRODUCTS = {"matmul", "mm", "bmm", "einsum", "tensordot"}
-_LAYERS = {*_UNITS_LAST, *_CHANNEL_NORMS, *_CONVOLUTIONS, *_PRODUCTS, "layer_norm", "rms_norm"}
+_PRODUCTS = {"matmul", "mm", "bmm", "baddbmm", "einsum", "tensordot"}
+LAYERS = {*_UNITS_LAST, *_CHANNEL_NORMS, *_CONVOLUTIONS, *_PRODUCTS, "layer_norm", "rms_norm"}
 _VIEWS = {
     "chunk", "flatten", "get", "getitem", "moveaxis", "movedim", "narrow", "permute", "reshape", "select",
     "split", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unbind", "unflatten", "unsqueeze", "view",
 }  # fmt: skip
 
+_LIKE_LAYERS = {  # an activation commonly comes after these too
+    "add", "iadd", "cat", "RMSNorm", "dropout", "dropout1d", "dropout2d", "dropout3d",
+    *(f"{kind}_pool{n}d" for kind in ("avg", "max") for n in (1, 2, 3)),
+}  # fmt: skip
+
 
 class Units(NamedTuple):
     axis: int  # counted back from -1, so that it survives broadcasting
-    is_layer_output: bool  # nothing has been computed from it since
+    is_layer_output: bool  # only views and the like have been taken since
 
 
 class Axes(Tags[Units]):
@@ -28,7 +33,7 @@ class Axes(Tags[Units]):
 
     def follow(self, call: Call, result: Tensor) -> None:
         """Tag one result of a call."""
-        if call.name in _LAYERS and (axis := _layer_axis(call, result)):
+        if call.name in LAYERS and (axis := _layer_axis(call, result)):
             self.set(result, Units(axis, True))
         elif call.name not in _PRODUCTS:
             for source in call.tensors:
@@ -48,14 +53,27 @@ def _layer_axis(call: Call, result: Tensor) -> int | None:
         left, right = call.tensors[:2]
         if isinstance(left, nn.Parameter) and result.ndim > 1:
             return -2
-        return -1 if right.ndim == 2 else None
+        return -1 if right.ndim == 2 or isinstance(right, nn.Parameter) else None
+    if call.name == "einsum":
+        return _einsum_axis(call)
     is_norm_of_last_axis = call.name not in _PRODUCTS and call.tensors[-1].ndim == 1
     return -1 if is_norm_of_last_axis else None
 
 
+def _einsum_axis(call: Call) -> int | None:
+    """The last of the result's letters that only a parameter has."""
+    terms, _, letters = str(call.args[0]).replace(" ", "").partition("->")
+    pairs = list(zip(terms.split(","), call.tensors))
+    of_data = "".join(term for term, tensor in pairs if not isinstance(tensor, nn.Parameter))
+    letters = letters.rpartition("...")[2]
+    axes = [axis for axis, letter in enumerate(letters, -len(letters)) if letter not in of_data]
+    return axes[-1] if axes else None
+
+
 def _axis_with_stride(view: Tensor, stride: int, most: int) -> int | None:
     """The longest such axis, of a length up to `most`."""
-    steps = enumerate(zip(view.shape, view.stride()), -view.ndim)
+    strides = view.stride()
+    steps = enumerate(zip(view.shape, strides), -len(strides))
     alike = [(length, axis) for axis, (length, step) in steps if step == stride and length <= most]
     return max(alike)[1] if alike else None
 
@@ -64,14 +82,17 @@ def _inherited(units: Units, source: Tensor, call: Call, result: Tensor) -> Unit
     """A view has the units where it has their stride. Other results have them where the source does."""
     if source.is_nested or result.is_nested:
         return units
-    if source.ndim < -units.axis:
+    axis, before, after = units.axis, source.shape, result.shape
+    if len(before) < -axis:
         return None
-    size = source.shape[units.axis]
     if call.name in _VIEWS and result.untyped_storage() is source.untyped_storage():
-        axis = _axis_with_stride(result, source.stride(units.axis), size)
-        return Units(axis, units.is_layer_output) if axis else None
-    if result.ndim == source.ndim and (
-        result.shape[units.axis] == size or call.name in ("cat", "concat", "glu")
-    ):
-        return Units(units.axis, False)
-    return None
+        if found := _axis_with_stride(result, source.stride(axis), before[axis]):
+            return units if found == axis else Units(found, units.is_layer_output)
+        return units if call.name == "getitem" and len(after) == len(before) else None  # as in x[..., ::2]
+    if len(after) == len(before):
+        is_kept = after[axis] == before[axis] or call.name in ("cat", "concat", "glu")
+    else:
+        is_kept = after[axis:] == before[axis:]
+    if not is_kept:
+        return None
+    return units if call.name in _LIKE_LAYERS or not units.is_layer_output else Units(axis, False)

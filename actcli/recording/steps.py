@@ -7,12 +7,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import Tensor
 
 from actcli.recording.calls import Call
+
+
+class Unmeasured(NamedTuple):
+    """A call that will be part of an activation, unless its result only goes into a statistic."""
+
+    function: str
+    custom_function: str | None  # the autograd.Function that it ran in
 
 
 @dataclass(eq=False, slots=True)
@@ -20,12 +26,27 @@ class Step:
     """A tensor, as an elementwise function of an earlier one. One with no `call` starts a formula."""
 
     value: Tensor | None  # None once the model has overwritten it
+    follows_layer: bool  # its formula starts at a layer's output, and has no activation yet
     call: Call | None = None  # with steps in place of the tensors that vary
-    source: Step | None = None  # the latest step that all those are functions of
-    follows_layer: bool = False  # its formula starts at a layer's output
-    has_detach: bool = False
+    source: Step | None = None  # the latest step that all the operands are functions of
     depth: int = 0  # how many steps lie between it and the start
-    latest_activation: int = 0  # the number of the last measurement that it depends on
+    has_detach: bool = False
+    activations: tuple[int, ...] = ()  # the numbers of the measurements that it was made from
+    is_output: bool = False  # it is the output of the last of those, perhaps cast
+    unmeasured: Unmeasured | None = None  # the first such call since that measurement
+
+    @staticmethod
+    def of(call: Call, operands: dict[int, Step], source: Step) -> Step:
+        """`operands` has the step of each tensor that varies, by the tensor's id."""
+        step = Step(None, source.follows_layer, call.with_arguments(operands), source)
+        step.has_detach = call.name == "detach"
+        for operand in operands.values():
+            step.depth = max(step.depth, operand.depth + 1)
+            step.has_detach |= operand.has_detach
+            step.unmeasured = step.unmeasured or operand.unmeasured
+            if operand.activations:
+                step.activations = tuple(sorted({*step.activations, *operand.activations}))
+        return step
 
     def lineage(self) -> Iterator[Step]:
         """Itself, its source, the source of that, and so on."""
@@ -37,25 +58,33 @@ class Step:
 
 def common_source(steps: Sequence[Step]) -> Step | None:
     """The latest step that all of these are functions of."""
-    if len(steps) == 1:
-        return steps[0]
-    others = [set(step.lineage()) for step in steps[1:]]
-    return next((step for step in steps[0].lineage() if all(step in other for other in others)), None)
+    common: Step | None = steps[0]
+    other: Step | None
+    for other in steps[1:]:
+        while common and other and common is not other:
+            if common.depth > other.depth:
+                common = common.source
+            else:
+                other = other.source
+        if not other:
+            return None
+    return common
 
 
 def replay(last: Step, source: Step, x: Tensor) -> Tensor:
     """The value that `last` has when `source` is x. No tensor is overwritten."""
-    values = {source: x}
+    return _value(last, {source: x})
 
-    def argument(may_overwrite: bool, given: Any) -> Any:
+
+def _value(step: Step, values: dict[Step, Tensor]) -> Tensor:
+    def argument(given: Any) -> Any:
         if isinstance(given, Step):
-            return value(given).clone() if may_overwrite else value(given)
+            value = _value(given, values)
+            return value.clone() if call.may_overwrite else value
         return given.detach().clone() if isinstance(given, Tensor) else given
 
-    def value(step: Step) -> Tensor:
-        if step not in values:
-            assert step.call
-            values[step] = step.call.with_arguments(partial(argument, step.call.may_overwrite)).run()
-        return values[step]
-
-    return value(last)
+    if step not in values:
+        assert step.call
+        call = step.call
+        values[step] = call.run(argument)
+    return values[step]

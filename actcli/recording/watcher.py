@@ -1,29 +1,31 @@
-"""Hook into a model, name what it calls, and hand each activation's values on as numpy arrays."""
+"""Hook into a model, name what it calls, and hand each activation's values on."""
 
-import math
 import sys
 import threading
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from contextlib import ExitStack
-from functools import partial
+from dataclasses import replace
 from types import FrameType
 from typing import Any, NamedTuple
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode, _get_current_function_mode
 
 from actcli.recording import calls
-from actcli.recording.activations import Finder, Known, Measurement
+from actcli.recording.activations import Finder, Measurement
+from actcli.recording.axes import LAYERS
+from actcli.recording.batches import as_batch
 from actcli.recording.calls import Call
-from actcli.recording.modules import Kind, design, is_standard, is_standard_activation, kind_of, run_copy
+from actcli.recording.modules import Kinds, repeatable
+from actcli.recording.steps import Step
 from actcli.results.summaries import Batch, Remark
 
 # These choose another kernel if a mode is on, which would change the outputs. They call no activation.
 _UNWATCHED = (nn.MultiheadAttention, nn.TransformerEncoder)
 _FUSED = (nn.RNNBase, nn.RNNCellBase, torch.jit.ScriptModule)
+_WITHOUT_HOOKS = (nn.Linear, nn.Conv2d, nn.BatchNorm2d, nn.LayerNorm, nn.Dropout, nn.Identity)  # for speed
 _DRIVERS = ("torch.", "transformers.generation")  # their methods run many passes, or only call forward
 
 
@@ -32,7 +34,8 @@ class _Running(NamedTuple):
 
     module: nn.Module
     was_listening: bool
-    activation: tuple[Call, Known] | None  # if it is one
+    as_one_call: Call | None = None  # if the calls inside it are not followed
+    step: Step | None = None  # if it is an activation
 
 
 class Watcher(TorchFunctionMode):
@@ -53,9 +56,8 @@ class Watcher(TorchFunctionMode):
         self.remarks: dict[Remark, dict[str, None]] = {}  # the names that each is about
         self._model, self._saturation, self._unit_axis, self._deliver = model, saturation, unit_axis, deliver
         self._finder = Finder(self._name_call, self._hand_on)
+        self._kinds = Kinds(model, self._remark)
         self._names: dict[int, str] = {}  # by the module's id
-        self._kinds: dict[tuple[int, bool], Kind] = {}
-        self._probed: dict[Hashable, Kind] = {}  # by the module's design, which many layers share
         self._running: list[_Running] = []
         self._calls: Counter[str] = Counter()  # in this forward pass
         self._method: FrameType | None = None  # of a call such as model.encode(x), which runs no hook
@@ -69,7 +71,7 @@ class Watcher(TorchFunctionMode):
                 self._names[id(module)] = name.replace("_orig_mod.", "").removesuffix("_orig_mod").rstrip(".")
                 if isinstance(module, _FUSED):
                     self._remark(Remark.FUSED, name or type(module).__name__)
-                else:
+                elif module is self._model or type(module) not in _WITHOUT_HOOKS:
                     undo.enter_context(module.register_forward_pre_hook(self._enter, with_kwargs=True))
                     undo.enter_context(
                         module.register_forward_hook(self._leave, prepend=True, always_call=True)
@@ -96,36 +98,37 @@ class Watcher(TorchFunctionMode):
         self, func: Any, types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         kwargs = kwargs or {}
-        name = getattr(func, "__name__", "").strip("_")
-        if name not in calls.ELEMENTWISE and name != "glu":
-            result = func(*args, **kwargs)
-            written = args[0] if name == "setitem" else result
-            if _holds_tensors(written) and self._is_in_model():  # asking for a shape is no use of a tensor
-                self._guarded(self._finder.after, Call.of(func, args, kwargs), written, None)
-            return result
-        if not self._is_in_model() and name not in calls.ACTIVATIONS:
+        name = calls.name_of(func)
+        call = step = None
+        if not (self._running or self._follows_outside(name)):
             return func(*args, **kwargs)
-        call = Call.of(func, args, kwargs)
-        known = self._guarded(self._finder.before, call)
+        if name in calls.MEASURED:
+            call = Call.of(func, args, kwargs)
+            step = self._guarded(self._finder.before, call)
         result = func(*args, **kwargs)
-        self._guarded(self._finder.after, call, result, known)
+        written = args[0] if name == "setitem" else result
+        if isinstance(written, Tensor) or calls.holds_tensors(written):  # a shape is no use of a tensor
+            self._guarded(self._finder.after, call or Call.of(func, args, kwargs), written, step)
         return result
 
-    def _is_in_model(self) -> bool:
-        return bool(self._running or self._method)
+    def _follows_outside(self, name: str) -> bool:
+        """Whether to follow a call while no module runs: it is a layer's, or in a method of the model."""
+        if self._method or name in calls.ACTIVATIONS or name in LAYERS:
+            self._find_method()
+        return bool(self._method) or name in LAYERS
 
     def _listen(self, wanted: bool) -> None:
         """Turn the mode on or off. It stays on while another mode is on top of it."""
         if wanted and not self._is_listening:
             self.__enter__()
             self._is_listening = True
-        elif not wanted and _get_current_function_mode() is self:
+        elif not wanted and self._is_listening and _get_current_function_mode() is self:
             self.__exit__(None, None, None)
             self._is_listening = False
 
     def _ignores(self, module: nn.Module) -> bool:
         """Checkpointing runs modules again during the backward pass, and a copy of a model has our hooks."""
-        if id(module) not in self._names or torch._C._current_graph_task_id() != -1:
+        if id(module) not in self._names or _is_in_backward():
             return True
         if threading.get_ident() != self._thread:
             self._remark(Remark.OTHER_THREAD, type(self._model).__name__)
@@ -133,90 +136,64 @@ class Watcher(TorchFunctionMode):
         return False
 
     def _enter(self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
-        if self._ignores(module) or (self._running and self._running[-1].activation):
+        if self._ignores(module) or (self._running and self._running[-1].as_one_call):
             return
         was_listening = self._is_listening
         self._listen(False)
         if not self._running:
             self._find_method()
-        activation = self._guarded(self._start_activation, module, args, kwargs)
-        self._running.append(_Running(module, was_listening, activation))
-        self._listen(not activation and not isinstance(module, _UNWATCHED))
+        call, step = self._guarded(self._start_module, module, args, kwargs) or (None, None)
+        self._running.append(_Running(module, was_listening, call, step))
+        self._listen(not call and not isinstance(module, _UNWATCHED))
+
+    def _start_module(
+        self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Call | None, Step | None]:
+        kind, call = self._kinds.of(module, args, kwargs)
+        if call and kind == "activation":
+            call, function = repeatable(module, call), type(module).__name__
+            name = self._numbered(self._names[id(module)] or function)
+            return call, self._finder.before_module(call, name, function)
+        self._finder.end_formulas(args)
+        return (replace(call, name="RMSNorm") if call and kind == "rms norm" else None), None
 
     def _leave(self, module: nn.Module, args: tuple[Any, ...], output: Any) -> None:
         if not self._running or self._running[-1].module is not module or self._ignores(module):
             return
-        _, was_listening, activation = self._running.pop()
-        if activation:
-            self._guarded(self._finder.after, activation[0], output, activation[1])
-        if not self._is_in_model():
-            self._listen(False)
+        _, was_listening, call, step = self._running[-1]
+        self._listen(False)
+        if not call:
+            self._guarded(self._finder.end_formulas, output if isinstance(output, tuple) else [output])
+        elif isinstance(output, Tensor):
+            self._guarded(self._finder.after, call, output, step)
+        self._running.pop()
+        if not self._method:
             self.end_pass()
         self._listen(was_listening)
 
-    def _start_activation(
-        self, module: nn.Module, args: tuple[Any, ...], kwargs: dict[str, Any]
-    ) -> tuple[Call, Known] | None:
-        key = id(module), module.training
-        if self._kinds.get(key, "activation") != "activation":
-            return None
-        call, function = Call.of(module.forward, args, kwargs), type(module).__name__
-        if len(call.tensors) != 1 or isinstance(call.tensors[0], nn.Parameter) or not call.tensors[0].numel():
-            return None
-        if key not in self._kinds:
-            self._kinds[key] = "other"  # which stands if the probe fails
-            self._kinds[key] = self._classify(module, call)
-        if self._kinds[key] != "activation":
-            return None
-        if is_standard_activation(module) and not isinstance(module, nn.PReLU):
-            call = call._replace(may_overwrite=getattr(module, "inplace", False))
-        else:
-            is_fixed = not (module.training or [*module.parameters(), *module.buffers()])
-            call = call._replace(
-                function=partial(run_copy, module), may_overwrite=True, splits_by_sample=is_fixed
-            )
-        name = self._numbered(self._names[id(module)] or function)
-        return call, self._finder.before_module(call, name, function)
-
-    def _classify(self, module: nn.Module, call: Call) -> Kind:
-        if module is self._model and any(module.children()):
-            return "other"
-        function = type(module).__name__
-        try:
-            key = None if is_standard(module) or any(module.children()) else design(module)
-            kind = self._probed.get(key) or kind_of(module, call)
-            if key and kind != "other":  # one that is linear may be so by its parameters alone
-                self._probed[key] = kind
-        except Exception:
-            self._remark(Remark.NOT_PROBED, function)
-            return "other"
-        if kind == "not elementwise" and "Norm" not in function:
-            self._remark(Remark.NOT_ELEMENTWISE, function)
-        return kind
-
     def _find_method(self) -> None:
         """With no module running: is a method of the model? If it is a new call, a new pass begins."""
-        outermost, frame = None, sys._getframe()
-        while frame := frame.f_back:  # type: ignore[assignment]
+        outermost, frame = None, sys._getframe().f_back
+        while frame:
             is_ours = (
                 frame.f_code.co_varnames[:1] == ("self",) and id(frame.f_locals.get("self")) in self._names
             )
             if is_ours and not frame.f_globals.get("__name__", "").startswith(_DRIVERS):
                 outermost = frame
+            frame = frame.f_back
         if outermost is not self._method:
             self.end_pass()
             self._method = outermost
 
     def _name_call(self, function: str) -> str | None:
-        if torch._C._current_graph_task_id() != -1:
-            return None
         if self._running:
             module = self._running[-1].module
-        else:
-            self._find_method()
-            if not self._method:
-                return None
+        elif self._method:
             module = self._method.f_locals["self"]
+        else:
+            return None
+        if _is_in_backward():
+            return None
         owner = self._names[id(module)]
         if isinstance(module, nn.GLU) and owner:
             return self._numbered(owner)
@@ -229,29 +206,8 @@ class Watcher(TorchFunctionMode):
         return numbered
 
     def _hand_on(self, found: Measurement) -> None:
-        if not found.inputs.numel():
-            return
-        axis, saturated = self._axis(found), None
-        if found.custom_function:
-            self._remark(Remark.CUSTOM_BACKWARD, f"{found.name} in {found.custom_function}")
-        elif found.slopes is None:
-            self._remark(Remark.NO_SLOPES, found.name)
-        else:
-            saturated = _is_below(np.abs(_box(found.slopes, axis)), self._saturation)
-        if found.is_gated:
-            self._remark(Remark.GATED, found.name)
-        self._deliver(
-            Batch(found.name, found.function, _box(found.inputs, axis), _box(found.outputs, axis), saturated)
-        )
-
-    def _axis(self, found: Measurement) -> int | None:
-        dimensions = found.inputs.ndim
-        for axis in (found.axis, self._unit_axis):
-            if axis is not None and -dimensions <= axis < dimensions:
-                return axis % dimensions
-        if dimensions > 2:
-            self._remark(Remark.AXIS_GUESSED, found.name)
-        return {0: None, 1: None, 2: 1, 3: 2}.get(dimensions, 1)
+        if found.inputs.numel():
+            self._deliver(as_batch(found, self._saturation, self._unit_axis, self._remark))
 
     def _guarded(self, work: Callable[..., Any], *arguments: Any) -> Any:
         """The model must run on whatever happens here, so a failure becomes a remark."""
@@ -267,20 +223,5 @@ class Watcher(TorchFunctionMode):
         self.remarks.setdefault(remark, {})[name] = None
 
 
-def _holds_tensors(result: Any) -> bool:
-    return isinstance(result[0] if isinstance(result, tuple | list) and result else result, Tensor)
-
-
-def _is_below(values: np.ndarray, limit: float) -> np.ndarray:
-    """Exact, although the limit is rounded to the values' type, which is quicker than widening them."""
-    rounded = values.dtype.type(limit)
-    return values <= rounded if float(rounded) < limit else values < rounded
-
-
-def _box(tensor: Tensor, axis: int | None) -> np.ndarray:
-    """In main memory, with the units on the middle of three axes. No axis means one unit."""
-    tensor = tensor.cpu()
-    array = (tensor if tensor.dtype == torch.float64 else tensor.float()).numpy()
-    if axis is None:
-        return array.reshape(1, 1, -1)
-    return array.reshape(math.prod(array.shape[:axis]), array.shape[axis], -1)
+def _is_in_backward() -> bool:
+    return torch._C._current_graph_task_id() != -1

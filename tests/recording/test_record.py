@@ -1,6 +1,7 @@
 import copy
 import threading
 import tracemalloc
+import weakref
 from contextlib import nullcontext
 
 import numpy as np
@@ -318,3 +319,84 @@ def test_a_module_of_ones_own_on_very_few_or_many_values(shape):
 
     x = torch.rand(shape) - 0.3
     assert_row(layers(Squared().eval(), [x]), 0, x, Squared())
+
+
+@pytest.mark.parametrize(
+    "act",
+    [
+        lambda x: F.relu(x) ** 2, lambda x: F.relu(x, inplace=True).square(),
+        lambda x: F.relu(x).clamp(max=0.5),
+        lambda x: x * x, lambda x: x**3, lambda x: x * (x > 0), lambda x: x.masked_fill(x < 0, 0),
+        lambda x: x * F.relu6(x + 3) / 6, lambda x: x + torch.sin(x) ** 2, lambda x: torch.exp(-(x**2)),
+        lambda x: 1 / (1 + torch.exp(-x)), lambda x: torch.log1p(x.exp()), lambda x: torch.max(x, 0.1 * x),
+        lambda x: F.dropout(x, 0.0).clamp(min=0), torch.asinh, torch.ops.aten.relu.default,
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("use", [lambda y: y, lambda y: F.dropout(y).sum()])
+def test_a_formula_in_a_forward_is_recorded_whole(act, use):
+    model = Block(lambda self, x: use(act(self.gate(x))))
+    found = layers(model)
+    assert len(found) == 1 and not found.notes
+    assert_row(found, 0, outputs_of(model.gate), act)
+
+
+def test_a_formula_can_be_a_gate():
+    model = Block(lambda self, x: F.relu(self.gate(x)).square() * self.up(x))
+    assert_row(layers(model), 0, outputs_of(model.gate), lambda x: F.relu(x) ** 2 * outputs_of(model.up))
+
+
+@pytest.mark.parametrize("act", [F.relu, lambda x: x * x.sigmoid()])
+def test_squares_for_a_norm_are_no_activation(act):
+    def norm(x):
+        return x * torch.rsqrt(x.pow(2).mean(-1, keepdim=True) + 1)
+
+    model = Block(lambda self, x: norm(act(self.gate(x))) + norm(self.up(x)))
+    found = layers(model)
+    assert len(found) == 1
+    assert_row(found, 0, outputs_of(model.gate), act)
+
+
+def test_a_learned_activation_that_starts_as_the_identity():
+    class Bend(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.amount = nn.Parameter(torch.zeros(()))
+
+        def forward(self, x):
+            return x + self.amount * torch.sin(x)
+
+    model = Block(lambda self, x: self.act(self.gate(x)), Bend())
+    found = layers(model)
+    assert found.function.tolist() == ["Bend"] and model.act.amount == 0
+    assert_row(found, 0, outputs_of(model.gate), lambda x: x)
+
+
+class RMSNorm(nn.Module):
+    def forward(self, x):
+        return x * torch.rsqrt(x.square().mean(1, keepdim=True))
+
+
+@pytest.mark.parametrize(
+    ("inputs", "units"),
+    [
+        (lambda self, x: torch.einsum("btd,hd->bht", x, self.gate.weight), 8),
+        (lambda self, x: torch.stack([self.gate(x), self.up(x)]), 8),
+        (lambda self, x: self.gate(x)[..., ::2], 4),
+        (lambda self, x: self.act(self.gate(x).mT), 8),
+    ],
+)
+def test_the_units_are_followed_through_other_calls(inputs, units):
+    found = layers(Block(lambda self, x: F.relu(inputs(self, x)), RMSNorm()), batches()[:1])
+    assert found.units.tolist() == [units] and not found.notes
+
+
+def test_a_pass_does_not_keep_the_models_tensors_alive():
+    def forward(self, x):
+        first = self.gate(x).relu_()
+        reference, x = weakref.ref(first), F.linear(first, self.up.weight.T)
+        del first
+        return reference() is None
+
+    model = Block(forward)
+    with torch.no_grad(), record(model):
+        assert model(batches()[0])
