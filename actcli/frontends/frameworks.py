@@ -386,7 +386,7 @@ SAME_AS = (
     (r"(flax\.(linen|nnx)(\.activation)?|jax\._src\.nn\.functions)(?=\.[a-z])", "jax.nn"),
     (r"jax\._src(?=\.(numpy|lax)\.)", "jax"),
     (r"jax\.scipy\.stats\.norm\b", "scipy.stats.norm"),
-    (r"(autograd\.numpy|cupy)\b", "numpy"),
+    (r"(autograd\.numpy|cupy|pylab)\b", "numpy"),
     (r"numpy\.math\b", "math"),
     (r"triton\.language\.(extra\.(cuda\.|hip\.)?)?libdevice\b", "triton.language.extra.libdevice"),
     # Before Triton 3, tl.math held all of libdevice.

@@ -15,13 +15,13 @@ _FOR_EACH_INDEX = re.compile(  # a remark after the formula: for i = 1, ..., K
     r"( (\\if|\\forall|\\quad|,))+ [a-z] = [01] ,( 2 ,)? (\\[lc]?dots\w?|\. \. \.)( ,)? \w"
     r"( \\and \w( = \([^()]*\))? \\in \\?R \^ (\w|\{ \w \}))?$"
 )
-_LOG_ON_THE_LEFT = re.compile(r"^(log|ln) (?=[^=+*/\\-]* = )")  # log p_i = ... names what is on the right
+_LOG_ON_THE_LEFT = re.compile(r"^(log|ln) (?=[^=+*/\\-]* = )")  # in log p_i = ..., it is part of the name
 
 
 def without_remarks(tokens: list[str]) -> list[str]:
     if SUM not in tokens:
         return tokens
-    return _LOG_ON_THE_LEFT.sub("", _FOR_EACH_INDEX.sub("", " ".join(tokens))).split(" ")
+    return _LOG_ON_THE_LEFT.sub("log_", _FOR_EACH_INDEX.sub("", " ".join(tokens))).split(" ")
 
 
 def variable(side: list[str]) -> str | None:

@@ -1,6 +1,7 @@
 """Calls of what the code does not define. A function is known by its full name, or it is refused."""
 
 import ast
+import builtins
 import re
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +10,7 @@ from actcli.errors import Error, excerpt, suggestion
 from actcli.frontends import frameworks
 from actcli.frontends.formula import catalogue
 from actcli.frontends.formula.names import FUNCTIONS, canonical
-from actcli.frontends.python import arrays, language
+from actcli.frontends.python import arrays, language, rounding
 from actcli.frontends.python.dtypes import INT
 from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.rows import Rows
@@ -109,11 +110,26 @@ class Library:
                 else "Paste its definition too, or write it out."
             )
             raise Error(f"{excerpt(name)} is not a known function. {hint}".strip(), mend)
+        if (module := self._unread_star()) and not hasattr(builtins, name):
+            raise Error(f"{name} may come from {excerpt(module)}, which is not read.", "Import it by name.")
         row = catalogue.lookup(name)
         if row and not env.is_formula and row.formula != f"{name}(x)":
             env.findings.notes.append(f"{name} is not defined here, and is taken as the catalogue's.")
         operand = args[0] if args else None
-        return language.overwriting(env, partial(language.call, env, name, args), operand, keywords)
+        return language.overwriting(env, partial(self._bare_call, name, args), operand, keywords)
+
+    def _bare_call(self, name: str, args: list[Value], keywords: Keywords) -> Value:
+        """In code, the name is a library's whose import was not pasted."""
+        result = self._env.term(language.call(self._env, name, args, keywords))
+        is_exact = self._env.is_formula or not result.varies or rounding.is_exact_call(result.node)
+        return Tensor(result if is_exact else result.computed_by(name))
+
+    def _unread_star(self) -> str | None:
+        """A module of `import *` that the frameworks' table says nothing of."""
+        tabled = (frameworks.full_name(f"{module}.name").removesuffix(".name") for module in self.starred)
+        return next(
+            (module for module in tabled if module not in frameworks.FUNCTIONS | frameworks.LAYERS), None
+        )
 
 
 def _is_in_place_form(name: str) -> bool:

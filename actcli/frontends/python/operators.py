@@ -171,7 +171,8 @@ def _order(env: Environment, sign: str, a: Term, b: Term) -> Value:
     if a.literal is not None and b.literal is not None:
         return bool(_COMPARISONS[sign](a.literal, b.literal))
     comparison = terms.binary(sign, a, b).as_condition()
-    if any(not call.startswith("math.") for call in comparison.library_calls):  # math raises instead
+    # Where an array library gives NaN, math raises, and a bare name has no value.
+    if any("." in call and not call.startswith("math.") for call in comparison.library_calls):
         env.spend(len(nodes(comparison.node)) // 10)
         if_nan = builder.number(sign == "!=")
         comparison = comparison._replace(node=nans.unless_nan(comparison.node, (a.node, b.node), if_nan))

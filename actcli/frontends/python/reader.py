@@ -175,6 +175,8 @@ class Reader:
         if findings.inverts and findings.takes_numbers:
             raise Error("~ of a condition is -1 or -2 in code that takes one number at a time.", "Write not.")
         for part in nodes(body):
+            if part.op == "floor" and "triton" in findings.libraries:
+                raise Error("Triton's // and % round towards 0, and Python's do not.", "Write it with floor.")
             if part in findings.stateful:
                 raise findings.stateful[part]
         if findings.likely_slip and not self.env.has_read_x:

@@ -23,7 +23,11 @@ def as_library_call(name: str, result: Term, operands: list[Node]) -> Term:
         result = result._replace(node=builder.one_step(result.node, *operands, format=result.format))
     is_basic = is_one_step and (result.node.op in _ARITHMETIC or builder.called(result.node) == "square")
     is_exact = (not steps or is_basic) and frameworks.root(name) != "math"  # which works in float64
-    return result if is_exact or "." not in name else result.computed_by(frameworks.short_name(name))
+    return result if is_exact else result.computed_by(frameworks.short_name(name))
+
+
+def is_exact_call(call: Node) -> bool:
+    return builder.called(call) in _EXACT_CALLS.split()
 
 
 def _rounding_steps(result: Node, operands: Collection[Node]) -> list[Node]:
@@ -34,8 +38,7 @@ def _rounding_steps(result: Node, operands: Collection[Node]) -> list[Node]:
         if step.varies and step not in seen:
             seen.add(step)
             waiting += step.args
-            is_inexact_call = step.op == "named" and builder.called(step) not in _EXACT_CALLS.split()
-            if is_inexact_call or step.op in (*_ARITHMETIC, "pow"):
+            if (step.op == "named" and not is_exact_call(step)) or step.op in (*_ARITHMETIC, "pow"):
                 steps.append(step)
     return steps
 

@@ -121,4 +121,6 @@ class Rows:
                 result = terms.in_float64(result, *operands)
         if not result.varies:
             return terms.worked_out(result)
+        if self._env.is_formula and "." not in name:  # the catalogue's own, which is one step already
+            return result
         return rounding.as_library_call(name, result, [term.node for term in operands if term.varies])
