@@ -11,7 +11,7 @@ def as_flag(keyword: str, values: Sequence[str]) -> str:
             return "-dd" if values == ["2"] else "-d"
         case "per", [kind]:
             return f"--per-{kind}"
-        case "set" | "argument", [name, value]:
+        case "set", [name, value]:
             return f"{flag} {name}={value}"
         case _, [] | ["True"]:
             return flag

@@ -23,7 +23,7 @@ def spelt(text: str, spelling: Spelling) -> str:
 
 def _as_keyword(keyword: str, values: Sequence[str]) -> str:
     shown = [text if re.fullmatch(r"True|False|-?[\d.]+(e-?\d+)?", text) else repr(text) for text in values]
-    if keyword in ("set", "argument") and values:
+    if keyword == "set" and values:
         return f"{keyword}={{{': '.join(shown)}}}"
     return f"{keyword}=({', '.join(shown)})" if len(shown) > 1 else f"{keyword}={''.join(shown)}"
 
