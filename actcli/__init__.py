@@ -1,7 +1,7 @@
 """Evaluate, plot and check neural-network activation functions."""
 
 TYPE_CHECKING = False  # importing typing would take longer than all the rest
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 # Each name is imported when it is first used, so that `import actcli` loads nothing heavy.
 _HOMES = {

@@ -64,7 +64,9 @@ def sensitivity(
     document, data = _read(network, samples, given)
     notes = [*document.notes, *data.notes]
     view = optional_view(figure, given, document, notes)
-    bound = bind([[layer.activation] for layer in document.layers], read_sweep(given), document.settings)
+    bound = bind(
+        [[layer.activation] for layer in document.layers], read_sweep(given), document.settings, may_run=False
+    )
     if any(len(functions) > 1 for functions in bound):
         raise Error("a network takes one value for each parameter.", "Ask once for each.")
     model = Network(document.layers, [function for (function,) in bound])
