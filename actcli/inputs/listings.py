@@ -12,7 +12,8 @@ from actcli.inputs.names import rows_by_name
 from actcli.inputs.tally import Tally
 
 TEXT_NAMES = ("trace", "label", X_KIND)
-_AS_WRITTEN = r"(-?(\d+\.(0|\d*[1-9])|\d(\.\d+)?e[-+]?\d+|inf)|nan)?"  # a float as Python spells it, or a gap
+# A float as Python or polars spells it, or a gap
+_AS_WRITTEN = r"(-?(\d+\.(0|\d*[1-9])|\d(\.\d+)?e[-+]?\d+|inf)|nan|NaN)?"
 
 
 def is_listing(names: Sequence[str]) -> bool:

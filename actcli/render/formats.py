@@ -6,10 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import IO, TYPE_CHECKING
 
 from actcli.errors import Error
+from actcli.flags import as_flag
 from actcli.render import tables
-from actcli.render.selection import Selection, with_columns
-from actcli.results.tables import Brief, Table
-from actcli.wording import option
+from actcli.render.selection import Selection, changed, with_columns
+from actcli.results.tables import Block, Brief, Table
+from actcli.wording import Text, option, spelt
 
 if TYPE_CHECKING:
     from actcli.figure import Figure
@@ -41,9 +42,24 @@ def format_of(path: str, formats: Mapping[str, str]) -> str:
     return formats[extension_of(path)]
 
 
+def _with_flags(table: Table) -> Table:
+    """A written reason names options as the command line does, as a written report does."""
+    if "reason" not in table.columns:
+        return table
+    place = table.columns.index("reason")
+
+    def respelt(block: Block) -> Block:
+        reasons = block[place]
+        if isinstance(reasons, list):
+            reasons = [spelt(text, as_flag) if isinstance(text, Text) else text for text in reasons]
+        return [*block[:place], reasons, *block[place + 1 :]]
+
+    return changed(table, table.columns, respelt)
+
+
 def write_table(table: Table, kind: str, out: IO[bytes], selection: Selection) -> None:
     """`kind` is one of TABLES, or "table" for aligned columns."""
-    table = selection.of(table)
+    table = selection.of(_with_flags(table))
     match kind:
         case "table":
             tables.write_aligned(table, out, max(selection.digits or 0, 12))
@@ -66,7 +82,7 @@ def write_overview(table: Table, brief: Brief, out: IO[bytes], selection: Select
     if selection.columns:  # which are all shown, however wide
         write_table(table, "table", out, selection._replace(digits=selection.digits or brief.digits))
         return []
-    overview = terminal_overview(table, brief, selection.digits, brief.most_rows)
+    overview = terminal_overview(_with_flags(table), brief, selection.digits, brief.most_rows)
     out.write(overview.heading.encode())
     tables.write_aligned(overview.table, out, max(selection.digits or 0, 12))
     return overview.notes(f"Use {option('format', 'table')} or {option('columns')}.")
@@ -80,6 +96,7 @@ def write_for_paper(
     from actcli.render.overview import digit_choices, key_columns, lacking
     from actcli.render.tex import write_tex
 
+    table = _with_flags(table)
     shown = (
         Selection(selection.columns).of(table)
         if selection.columns

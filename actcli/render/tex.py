@@ -44,7 +44,7 @@ def number(value: float, digits: int = 12) -> str:
     if math.isinf(value):
         return r"\infty" if value > 0 else r"-\infty"
     # Rounded first, so that it gets an exponent only if the full number has one.
-    text = short(float(value), digits) if digits >= 12 else short(rounded(float(value), digits))
+    text = short(value, digits) if digits >= 12 else short(rounded(value, digits))
     mantissa, _, exponent = text.partition("e")
     return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
 
@@ -77,7 +77,7 @@ def _cell(value: Any, digits: int, mark: Mark) -> str:
             return ", ".join(f"{mark(key)} {_in_text(item, digits, mark)}" for key, item in value.items())
         case list() | tuple():
             return "[" + ", ".join(_in_text(item, digits, mark) for item in value) + "]"
-    return Rounded(number(float(value), digits))
+    return Rounded(number(value if isinstance(value, float) else float(value), digits))
 
 
 def _in_text(value: Any, digits: int, mark: Mark) -> str:

@@ -121,9 +121,9 @@ def test_files_from_the_second_release(run, extension):
 @pytest.mark.parametrize("extension", EXTENSIONS)
 @pytest.mark.parametrize("last", ["Total", "sum"])
 def test_a_bar_that_is_named_like_a_total(run, extension, last):
-    write("in.yaml", f"data: [{{type: bar, x: [a, b, {last}], y: [1, 2, 3]}}]")
+    write("in.yaml", f"data: [{{type: bar, x: [a, n, b, {last}], y: [1, .nan, 2, 3]}}]")
     assert run("eval", "in.yaml", "-o", f"out.{extension}").status == 0
-    assert run("eval", f"out.{extension}").column("y") == [1, 2, 3]
+    assert [row["y"] for row in run("eval", f"out.{extension}").rows] == ["1.0", "nan", "2.0", "3.0"]
 
 
 def test_a_total_that_someone_added_to_such_a_table(run):

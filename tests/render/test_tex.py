@@ -124,3 +124,16 @@ def test_every_character_that_is_not_refused_compiles():
             lines.append(f"a{escaped(chr(code))}b")
     status, log = pdflatex(*lines)
     assert len(lines) > 300 and status == 0, log
+
+
+def test_the_end_of_a_solution_is_rounded_inwards(run):
+    """The least slope of gelu is -0.12890414518515."""
+    assert run("check-monotonic", "gelu(x)+a*x", "--solve", "a", "-o", "t.tex").status == 0
+    assert "0.128904145186" in Path("t.tex").read_text()
+
+
+@pytest.mark.parametrize("name", ["t.tex", "t.csv", "t.json"])
+def test_a_written_reason_names_flags(run, name):
+    run("check-monotonic", "tanhf(x)", "--dtype", "float8_e5m2", "--columns", "reason", "-o", name)
+    text = Path(name).read_text()
+    assert "run to measure" in text and "True" not in text
