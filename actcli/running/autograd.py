@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -17,6 +17,7 @@ from actcli.running.tensors import Channel, applied, as_tensor
 
 # What the loss passes back. It is not 1, so that a backward that ignores it is caught, and it scales exactly.
 _UPSTREAM = -0.5
+_TRIED_SINGLY = 200
 
 
 class Autograd:
@@ -47,11 +48,31 @@ class Autograd:
             if self.parameter is None:
                 leaf = inputs.requires_grad_()
                 found = _gradient(applied(self.code, leaf.clone()), leaf)  # the code may work in place
-            else:  # a parameter's gradient is a sum over the inputs, so they go one at a time
-                leaf = self.parameter.to(inputs).clone().requires_grad_()
-                singles = (applied(self.code, one.clone(), **{self.wrt: leaf}) for one in inputs.split(1))
-                found = torch.cat([_gradient(output, leaf).reshape(1) for output in singles])
+            else:
+                found = self._by_parameter(inputs, self.parameter.to(inputs))
         return found.detach().cpu().double().numpy() / _UPSTREAM
+
+    def _by_parameter(self, inputs: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
+        """A parameter's gradient is a sum over the inputs, so each input needs a parameter of its own.
+
+        Most code broadcasts a vector of copies, which is far quicker than a call for each input.
+        """
+
+        def gradient(x: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
+            leaf = values.clone().requires_grad_()
+            return _gradient(applied(self.code, x.clone(), **{self.wrt: leaf}), leaf).reshape(-1)
+
+        def one_at_a_time(x: torch.Tensor) -> torch.Tensor:
+            return torch.cat([gradient(one, value) for one in x.split(1)])
+
+        def at_once(x: torch.Tensor) -> torch.Tensor:
+            return gradient(x, value.expand(len(x), *value.shape[1:]))
+
+        few = inputs[:: max(len(inputs) // _TRIED_SINGLY, 1)]
+        with suppress(Exception):
+            if torch.allclose(at_once(few), one_at_a_time(few), rtol=1e-6, atol=0, equal_nan=True):
+                return at_once(inputs)
+        return one_at_a_time(inputs)
 
     def takes_float64(self, x: np.ndarray) -> bool:
         try:

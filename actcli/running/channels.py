@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from actcli.frontends.live.calls import Caller, tensor_caller
+from actcli.frontends.live.calls import Caller, tensor_caller, type_name
 from actcli.frontends.live.state import Snapshot
 
+_NARROW = {"bfloat16", "float16"}
 _TRIAL_INPUTS = np.linspace(-4.3, 4.7, 16)
 
 
@@ -20,7 +21,9 @@ def channels(code: Any) -> list[tuple[str, Any]]:
     """
     state = Snapshot(code)
     caller = tensor_caller(code, state) if callable(code) and state.uses_torch else None
-    if not (caller and caller.layout.shape and _is_elementwise(caller)):
+    # A layer is run with its state converted. If that widens it, its wrapper has the formula of what runs.
+    is_narrow = code in state.modules and _NARROW & set(map(type_name, state.arrays))
+    if not (caller and (caller.layout.shape or is_narrow) and _is_elementwise(caller)):
         return [("", code)]
     parts = _split(caller)
     if len(parts) == 1:

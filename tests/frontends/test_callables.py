@@ -3,6 +3,9 @@ import importlib.util
 import linecache
 import math
 import pickle
+import subprocess
+import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -85,7 +88,7 @@ def test_defaults_and_attributes_are_parameters():
     assert actcli.function(Line(4), slope=3)(1) == 3
 
 
-def test_it_is_never_called():
+def test_what_cannot_be_read_is_refused_and_left_as_it_was():
     calls = []
 
     def noisy(x):
@@ -97,7 +100,7 @@ def test_it_is_never_called():
     assert not calls
 
 
-def test_a_value_for_each_channel_is_refused():
+def test_a_numpy_value_for_each_channel_is_refused():
     with pytest.raises(actcli.Error, match="different numbers"):
         actcli.function(Line(np.array([1.0, 2.0])))
 
@@ -146,3 +149,50 @@ def test_a_forward_that_was_replaced_is_the_one_read():
     layer = Doubling()
     layer.forward = lambda x: x + 1
     assert actcli.function(layer)(5) == actcli.function(layer.__call__)(5) == 6
+
+
+class Deceptive(Line):
+    """Its source says one thing, and it does another."""
+
+    error = 1e-9
+
+    def __getattribute__(self, name):
+        value = super().__getattribute__(name)
+        return value + type(self).error if name == "slope" else value
+
+
+def test_a_formula_that_disagrees_with_its_callable_is_refused():
+    with pytest.raises(actcli.Error, match=r"x = -0.9579 it gives -0.957900001, and the formula -0.9579"):
+        actcli.function(Deceptive())
+
+
+@pytest.mark.parametrize(
+    ("code", "x", "expected"),
+    [
+        (lambda x: np.log(1 + np.exp(5 * x)), 200, 1000),
+        (lambda x: 1 / (1 + math.exp(-5 * x)), 0, 0.5),
+        (lambda x: np.tanh(x.astype(np.float32)), 1, math.tanh(1)),
+        (lambda x: x * np.sqrt(np.float32(4 / 9)), 3, 2),
+        (lambda x: (np.exp(x) - 1 - x) / x**2, 1, math.e - 2),
+        (math.log, 1, 0),
+    ],
+)
+def test_a_callables_own_rounding_and_domain_are_allowed_for(code, x, expected):
+    function = actcli.function(code)
+    assert function(x) == pytest.approx(expected) and not function.notes
+
+
+def test_an_argument_without_a_default_gets_a_trial_value():
+    function = actcli.function(lambda a, x: np.tanh(a * x), a=2)
+    assert function(1) == pytest.approx(math.tanh(2)) and not function.notes
+
+
+def test_what_cannot_be_called_is_read_with_a_note():
+    function = actcli.function(scaled, by=3)
+    assert function(2) == 6
+    assert "was not checked" in function.notes[0]
+
+
+def test_probing_numpy_code_does_not_import_torch():
+    script = "import actcli, numpy, sys; actcli.function(numpy.tanh); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True, cwd=Path(actcli.__file__).parents[1])

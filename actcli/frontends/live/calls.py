@@ -120,6 +120,8 @@ def type_name(array: object) -> str:
 
 def array_caller(code: Callable[[Any], Any], state: Snapshot) -> Caller | None:
     """For code that takes numpy arrays, or else Python's numbers."""
+    if state.is_lazy:
+        return None
     on_arrays = Caller(code, state)
     callers = (on_arrays, on_arrays._replace(dtype="float32"), on_arrays._replace(takes_arrays=False))
     return next((caller for caller in callers if caller.keeps_shape((7,))), None)
@@ -127,8 +129,8 @@ def array_caller(code: Callable[[Any], Any], state: Snapshot) -> Caller | None:
 
 def tensor_caller(code: Callable[[Any], Any], state: Snapshot) -> Caller | None:
     """For code that takes tensors: of float64 if it can, since that shows the most, or of its own format."""
-    if any(map(sys.modules["torch"].nn.parameter.is_lazy, state.arrays)):
-        return None  # a first call would create its parameters
+    if state.is_lazy:
+        return None
     held = [name for name in map(type_name, state.arrays) if name in FORMATS]
     callers = [
         Caller(code, state, dtype, takes_tensors=True, with_autograd=with_autograd)

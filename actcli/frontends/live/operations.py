@@ -26,6 +26,11 @@ _SPELLINGS: dict[str, Callable[..., str]] = {
     "round": lambda a, decimals=None: (
         f"torch.round({a} * 10**{decimals}) / 10**{decimals}" if decimals else f"torch.round({a})"
     ),
+    "batch_norm": lambda a, weight, bias, mean, variance, eps: (
+        f"({a} - {mean}) / torch.sqrt({variance} + {eps})"
+        + ("" if weight == "None" else f" * {weight}")
+        + ("" if bias == "None" else f" + {bias}")
+    ),
     "log_ndtr": lambda a: f"torch.special.log_ndtr({a})",
 }
 

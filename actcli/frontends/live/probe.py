@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -48,6 +47,9 @@ def check(
         outputs = caller(layout.spread(x))
         rows = layout.by_channel(outputs.values)
     except Exception as error:
+        if caller.takes_arrays and not layout.shape:  # one input may be outside its domain
+            check(caller._replace(takes_arrays=False), readings, values, is_traced)
+            return
         raise Error(
             f"it raised {type(error).__name__} on some trial inputs, so its formula cannot be checked.",
             "Give the formula as text.",
@@ -142,10 +144,13 @@ def check_repeatable(caller: Caller) -> None:
             next_draws = random.random(), np.random.random()
         return y, next_draws != (random.Random(seed).random(), np.random.RandomState(seed).random())
 
-    with suppress(ArithmeticError, RuntimeError, AssertionError):  # `check` reports those
+    try:
         first, has_drawn = outputs(0)
-        if has_drawn and any(outputs(seed)[0] != first for seed in range(1, _SEEDS)):
-            raise random_output()
+        differs = has_drawn and any(outputs(seed)[0] != first for seed in range(1, _SEEDS))
+    except Exception:  # which `check` reports
+        return
+    if differs:
+        raise random_output()
 
 
 def random_output() -> Error:

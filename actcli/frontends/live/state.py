@@ -58,6 +58,11 @@ class Snapshot:
         if self.modules:
             self._walk(global_hooks().values())
 
+    @property
+    def is_lazy(self) -> bool:
+        """Whether a first call would create parameters, which cannot be undone."""
+        return bool(self._torch) and any(map(self._torch.nn.parameter.is_lazy, self.arrays))
+
     @contextmanager
     def undone(self, is_compiled: bool = False) -> Iterator[None]:
         """Calls in this block print nothing, and leave no trace in the state.
@@ -130,7 +135,7 @@ class Snapshot:
         if isinstance(thing, np.ndarray | np.generic):
             self.arrays.append(thing)
             if isinstance(thing, np.ndarray) and thing.flags.writeable and self._has_room(thing.size):
-                undo.append(functools.partial(np.copyto, thing, thing.copy()))
+                undo.append(functools.partial(_restore_array, thing, thing.copy()))
         elif torch and isinstance(thing, torch.Tensor):
             self.arrays.append(thing)
             with suppress(RuntimeError, ValueError):  # a tensor that has no values yet
@@ -219,6 +224,11 @@ def _restore_attributes(owner: object, attributes: dict[str, object]) -> None:
         now = vars(owner).get(name) if isinstance(owner, type) else getattr(owner, name, _ABSENT)
         if now is not value and value is not _ABSENT:
             setattr(owner, name, value)
+
+
+def _restore_array(array: np.ndarray, values: np.ndarray) -> None:
+    if array.tobytes() != values.tobytes():  # it may be a file's
+        np.copyto(array, values)
 
 
 def _restore_tensor(tensor: Any, storage: Any, values: Any) -> None:

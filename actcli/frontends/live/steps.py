@@ -40,6 +40,7 @@ _PRODUCTS = ("mm", "bmm", "mv", "addmm")
 _MOVES = ["clone", "cat", "stack", "flip", "roll", "repeat", "index", "index_select", "gather"]
 _OTHER_SUMMARIES = (
     "norm",
+    "softmax",
     "var",
     "std",
     "cum",
@@ -79,6 +80,10 @@ class Steps:
             return combined(_ADD, product, self._symbols(args[0])) if name == "addmm" else product
         if name == "_softmax":
             return self._softmax(*args[:2])
+        if name == "native_batch_norm" and not args[5]:  # outside training, it scales each channel
+            along_channels = [-1, *[1] * (args[0].ndim - 2)]
+            scales = (None if tensor is None else tensor.reshape(along_channels) for tensor in args[1:5])
+            return self._elementwise("batch_norm", (args[0], *scales, args[7]), {})
         if output.dtype == torch.bool:  # on which + and & are logic
             name = {"add": "logical_or", "mul": "logical_and"}.get(name, name.replace("bitwise", "logical"))
         return self._elementwise(name, args, keywords)
