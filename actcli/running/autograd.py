@@ -66,7 +66,8 @@ class Autograd:
             return torch.cat([gradient(one, value) for one in x.split(1)])
 
         def at_once(x: torch.Tensor) -> torch.Tensor:
-            return gradient(x, value.expand(len(x), *value.shape[1:]))
+            other_axes = self.code.layout.shape if isinstance(self.code, Channel) else ()
+            return gradient(x, value.reshape(()).expand(len(x), *other_axes))
 
         few = inputs[:: max(len(inputs) // _TRIED_SINGLY, 1)]
         with suppress(Exception):
