@@ -64,7 +64,7 @@ def _readings(code: Callable[..., Any], given: Collection[str]) -> list[Reading]
     except Error as refusal:
         if "torch" not in sys.modules:
             raise
-        return _traced(_caller(_function_of_x(code)), refusal)
+        return _traced(_caller(_function_of_x(code), _is_beside_torch(code)), refusal)
     unset = [name for name, default in reading.parameters.items() if default is None]
     function = _function_of_x(code, reading.variable, dict.fromkeys(unset, _TRIAL_VALUE))
     values = dict.fromkeys(unset, builder.number(Fraction(_TRIAL_VALUE)))
@@ -82,6 +82,13 @@ def _readings(code: Callable[..., Any], given: Collection[str]) -> list[Reading]
     except Error as disagreement:
         return _traced(None if unset else caller, disagreement)
     return [reading._replace(notes=(*reading.notes, _UNCHECKED))]
+
+
+def _is_beside_torch(code: object) -> bool:
+    """Whether it is a function that names no module, in a file or a session that has imported torch."""
+    known = getattr(code, "__globals__", {})
+    names = getattr(getattr(code, "__code__", None), "co_names", ())
+    return "torch" in known and not any(inspect.ismodule(known.get(name)) for name in names)
 
 
 def _traced(caller: "Caller | None", refusal: Error) -> list[Reading]:

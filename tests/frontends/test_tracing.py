@@ -84,6 +84,8 @@ def test_trained_activations(name):
         "y = torch.empty_like(x); m = x > 0; y[m] = x[m] ** 2; y[~m] = -1; return y",
         "y = torch.full_like(x, 2); y *= x; y.view(-1).add_(1).relu_(); return y",
         "y = torch.ones(*x.shape, 2, dtype=x.dtype); y[..., 1] = x; return (y * w).mean(-1)",
+        "return x.new_full((), 2) * x + torch.zeros_like(x)",
+        "return x / (1 + abs(x))",
         "return w[(x > 0).long()] * x",
     ],
 )
@@ -113,9 +115,11 @@ def test_a_reading_that_disagrees_gives_way_to_a_trace():
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
-        ("return x if torch.max(x) > 0 else -x", "into Python"),
+        ("return x if x.max() > 0 else -x", "into Python"),
         ("return x * torch.max(x).item()", "into Python"),
         ("return torch.tensor(np.tanh(x.detach().numpy()))", "into Python, by numpy"),
+        ("return -x if len(torch.nonzero(x > 1e9)) else x", "into Python"),
+        ("return -x if torch.equal(x, x.round()) else x", "into Python"),
         ("return x - torch.mean(x)", "takes the mean over the input"),
         ("return x + torch.roll(x, 1)", "combines different elements"),
         ("return torch.flip(x, [0])", "moves values"),

@@ -129,24 +129,33 @@ class Snapshot:
                 self._undo.append(functools.partial(_rebind, function.__globals__, name, value))
                 yield value
 
+    def _save_array(self, array: Any) -> None:
+        self.arrays.append(array)
+        if isinstance(array, np.ndarray) and array.flags.writeable and self._has_room(array.size):
+            self._undo.append(functools.partial(_restore_array, array, array.copy()))
+
+    def _save_tensor(self, tensor: Any) -> None:
+        self.arrays.append(tensor)
+        with suppress(RuntimeError, ValueError):  # it has no values yet
+            if not tensor.is_meta and tensor.layout == self._torch.strided and self._has_room(tensor.numel()):
+                self._undo.append(
+                    functools.partial(_restore_tensor, tensor, tensor.data, tensor.data.clone())
+                )
+
     def _save_numbers(self, thing: Any) -> bool:
         """Whether it is an array or a generator of random numbers."""
-        torch, undo = self._torch, self._undo
+        tensor, generator = (self._torch.Tensor, self._torch.Generator) if self._torch else ((), ())
         if isinstance(thing, np.ndarray | np.generic):
-            self.arrays.append(thing)
-            if isinstance(thing, np.ndarray) and thing.flags.writeable and self._has_room(thing.size):
-                undo.append(functools.partial(_restore_array, thing, thing.copy()))
-        elif torch and isinstance(thing, torch.Tensor):
-            self.arrays.append(thing)
-            with suppress(RuntimeError, ValueError):  # a tensor that has no values yet
-                if not thing.is_meta and thing.layout == torch.strided and self._has_room(thing.numel()):
-                    undo.append(functools.partial(_restore_tensor, thing, thing.data, thing.data.clone()))
+            self._save_array(thing)
+        elif isinstance(thing, tensor):
+            self._save_tensor(thing)
         elif isinstance(thing, np.random.Generator):
-            undo.append(functools.partial(setattr, thing.bit_generator, "state", thing.bit_generator.state))
-        elif isinstance(thing, np.random.RandomState) or (torch and isinstance(thing, torch.Generator)):
-            undo.append(functools.partial(thing.set_state, thing.get_state()))
+            bits = thing.bit_generator
+            self._undo.append(functools.partial(setattr, bits, "state", bits.state))
+        elif isinstance(thing, (np.random.RandomState, generator)):
+            self._undo.append(functools.partial(thing.set_state, thing.get_state()))
         elif type(thing) is random.Random:
-            undo.append(functools.partial(thing.setstate, thing.getstate()))
+            self._undo.append(functools.partial(thing.setstate, thing.getstate()))
         else:
             return False
         return True

@@ -76,17 +76,17 @@ class Steps:
         if name in _REDUCTIONS and operation._overloadname != "other":
             return self._reduced(name, *args[:2]).map(lambda array: array.reshape(output.shape))
         if name in _PRODUCTS and not keywords:
-            product = self._matrix_product(*args[-2:]).map(lambda array: array.reshape(output.shape))
-            return combined(_ADD, product, self._symbols(args[0])) if name == "addmm" else product
+            return self._matrix_product(name, args, output.shape)
         if name == "_softmax":
             return self._softmax(*args[:2])
-        if name == "native_batch_norm" and not args[5]:  # outside training, it scales each channel
-            along_channels = [-1, *[1] * (args[0].ndim - 2)]
-            scales = (None if tensor is None else tensor.reshape(along_channels) for tensor in args[1:5])
-            return self._elementwise("batch_norm", (args[0], *scales, args[7]), {})
-        if output.dtype == torch.bool:  # on which + and & are logic
-            name = {"add": "logical_or", "mul": "logical_and"}.get(name, name.replace("bitwise", "logical"))
-        return self._elementwise(name, args, keywords)
+        if name == "native_batch_norm" and not args[5]:  # outside training
+            return self._batch_norm(args[0], args[1:5], args[7])
+        return self._elementwise(_as_logic(name) if output.dtype == torch.bool else name, args, keywords)
+
+    def _batch_norm(self, tensor: torch.Tensor, statistics: tuple, epsilon: float) -> Symbols:
+        along_channels = [-1, *[1] * (tensor.ndim - 2)]
+        shaped = (None if values is None else values.reshape(along_channels) for values in statistics)
+        return self._elementwise("batch_norm", (tensor, *shaped, epsilon), {})
 
     def _elementwise(self, name: str, args: tuple, keywords: dict) -> Symbols:
         operands: dict[Node, Symbols] = {}
@@ -192,20 +192,27 @@ class Steps:
             combined(partial(builder.binary, "/"), total, self._symbols(count)) if name == "mean" else total
         )
 
-    def _matrix_product(self, left: torch.Tensor, right: torch.Tensor) -> Symbols:
+    def _matrix_product(self, name: str, args: tuple, shape: tuple[int, ...]) -> Symbols:
+        left, right = args[-2:]
         right = right if right.ndim > 1 else right[:, None]
         if left.numel() * right.shape[-1] > _MOST_PRODUCTS:
             raise not_elementwise("it multiplies the input by a large matrix")
         rows = self._symbols(left).map(lambda array: np.moveaxis(array, -1, 0)[..., None])
         columns = self._symbols(right).map(lambda array: np.moveaxis(array, -2, 0)[..., None, :])
         shared_source(rows.sources)  # before the work of multiplying
-        return _folded(_ADD, combined(_MULTIPLY, rows, columns))
+        product = _folded(_ADD, combined(_MULTIPLY, rows, columns)).map(lambda array: array.reshape(shape))
+        return combined(_ADD, product, self._symbols(args[0])) if name == "addmm" else product
 
     def _softmax(self, tensor: torch.Tensor, axis: int) -> Symbols:
         """Of the gates of a mixture."""
         powers = combined(partial(builder.call, "exp"), self._symbols(tensor))
         total = _folded(_ADD, powers.map(lambda array: np.moveaxis(array, axis, 0)))
         return combined(partial(builder.binary, "/"), powers, total.map(lambda a: np.expand_dims(a, axis)))
+
+
+def _as_logic(name: str) -> str:
+    """What an operation means on conditions."""
+    return {"add": "logical_or", "mul": "logical_and"}.get(name, name.replace("bitwise", "logical"))
 
 
 def _folded(step: Any, terms: Symbols) -> Symbols:

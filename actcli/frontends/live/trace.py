@@ -25,6 +25,7 @@ from actcli.frontends.origin import Origin
 # On constants these are kept exact, so that a*(1/a) is 1. The result of any other is taken as it came.
 _ARITHMETIC = ("add", "sub", "rsub", "mul", "div", "reciprocal", "neg")
 _MOST_EXACT = 100_000  # elements
+_FILLED = ("zeros_like", "ones_like", "full_like", "new_zeros", "new_ones", "new_full")
 _TO_PYTHON = ("numpy", "tolist", "__array__", "__dlpack__", "data_ptr")
 
 
@@ -118,27 +119,33 @@ class _Tracer(TorchDispatchMode):
         name = operation.overloadpacket.__name__.removesuffix("_")
         operands = tensors_in((args, keywords))
         varies = any(map(self.storages.varies, operands))
-        if varies and operation._schema.is_mutable:
-            self.storages.keep(keywords.get("out", args[0]))
-        if name in ("index", "index_put") and varies and self._steps.is_mask(args[1]):
-            self.has_masked = True  # all elements go down every branch, and the mask chooses at the end
-            result = operation(args[0], [torch.ones_like(args[1][0])], *args[2:], **keywords)
-        else:
-            result = operation(*args, **keywords)
+        result = self._run(name, operation, args, keywords) if varies else operation(*args, **keywords)
         outputs = tensors_in(result)
+        if not outputs or _keeps_no_values(name, operation):
+            return result
         if _draws(name, operation, args):
             for output in outputs:
                 self.storages.write(output, None, History(refusal=random_output()))
-        elif not outputs:
-            self.escapes += ["`if`, item() or float()"] if varies and name != "is_same_size" else []
         elif "empty" in name:
             outputs[0].zero_()  # so that every element has the same formula
-        elif not _keeps_no_values(name, operation):
-            if varies or self._is_exact(name, operands, outputs[0]):
-                self._record(name, operation, args, keywords, outputs)
-            elif outputs[0] in self.storages:  # a constant is written over formulas
-                self.storages.write(outputs[0], constants(outputs[0]), History())
+        elif varies or self._is_exact(name, operands, outputs[0]):
+            self._record(name, operation, args, keywords, outputs)
+        elif outputs[0] in self.storages:  # a constant is written over formulas
+            self.storages.write(outputs[0], constants(outputs[0]), History())
         return result
+
+    def _run(self, name: str, operation: Any, args: tuple, keywords: dict) -> Any:
+        """An operation on something that came from the input."""
+        if operation._schema.is_mutable:
+            self.storages.keep(keywords.get("out", args[0]))
+        if name in ("index", "index_put") and self._steps.is_mask(args[1]):
+            self.has_masked = True  # all elements go down every branch, and the mask chooses at the end
+            return operation(args[0], [torch.ones_like(args[1][0])], *args[2:], **keywords)
+        if torch.Tag.data_dependent_output in operation.tags:
+            self.escapes.append("`if`, item() or float()")
+        elif torch.Tag.dynamic_output_shape in operation.tags and name != "index":
+            self.escapes.append(f"the length of {name}()")
+        return operation(*args, **keywords)
 
     def _is_exact(self, name: str, operands: list[torch.Tensor], output: torch.Tensor) -> bool:
         """Whether a step on constants is followed too. One in place is not, since its operand is lost."""
@@ -204,7 +211,7 @@ def _draws(name: str, operation: Any, args: tuple) -> bool:
 def _keeps_no_values(name: str, operation: Any) -> bool:
     """A view, which shares its storage's formulas, or a new tensor that only takes a shape."""
     is_view = operation.is_view or torch.Tag.inplace_view in operation.tags or name == "_unsafe_view"
-    return is_view or name.endswith("_like") or name.startswith("new_")
+    return is_view or name in _FILLED
 
 
 def _may_step_in(hook: Callable[..., Any]) -> bool:
