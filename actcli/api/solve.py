@@ -12,6 +12,7 @@ from actcli.api.subjects import Subject
 from actcli.data import Span
 from actcli.errors import Error, excerpt
 from actcli.frontends.functions import Function
+from actcli.render.selection import rounded
 from actcli.render.solutions import solution_report, undecided_reason
 from actcli.results.solutions import Undecided, ValueRange
 from actcli.wording import Text
@@ -55,7 +56,8 @@ class Solution(Result):
         return bool(self.values)
 
     def for_paper(self) -> dict[str, Any]:
-        return {name: value for name, value in self.to_dict().items() if name != "reason"}
+        cells = {name: value for name, value in self.to_dict().items() if name != "reason"}
+        return cells | {"values": rounded(self.values, 12)}  # inwards, as the ends round themselves
 
 
 def solutions(

@@ -2,6 +2,7 @@ import json
 import math
 import random
 import re
+from pathlib import Path
 
 import mpmath as mp
 import numpy as np
@@ -106,7 +107,8 @@ def test_every_printed_end_passes(run, formula):
     def solved(*options):
         return run("check-monotonic", formula, "--solve", "a", *options)
 
-    texts = [solved().out, solved("--format", "json").out]
+    solved("-o", "set.tex")
+    texts = [solved().out, Path("set.tex").read_text(), solved("--format", "json").out]
     texts += [solved("--format", "csv", *digits).out for digits in ((), ("--digits", 4), ("--digits", 9))]
     for text in texts:
         ends = set(re.findall(r"-?\d\.\d+", text))
