@@ -203,7 +203,8 @@ class _Judge:
         dtype, span = self.target.dtype, (float(self.ends[0]), float(self.ends[1]))
         formula, fitted = _read_back(found.tree)
         exact = self._compared(fitted, None)
-        check = check_monotonic(fitted, range=self.ends, budget=self.budget)
+        for_its_length = 1 + len(formula) / 2000  # each of many segments takes its share
+        check = check_monotonic(fitted, range=self.ends, budget=self.budget * for_its_length)
         self._refuse_unbounded(exact, check.verdict)
         kernel = as_it_runs(found.guarded, dtype)
         code = code_of(kernel, dtype)
@@ -277,6 +278,8 @@ def _notes(record: Fit, calls: list[str]) -> Iterator[str]:
             "The fit's slope far out is not exactly the function's, so the absolute error has no bound. "
             f"A finite {option('range')} gives it one."
         )
+    elif record.rounded_abs_error == math.inf:
+        yield f"A step of the code overflows. Narrow {option('range')}, or choose a wider {option('dtype')}."
     if record.basis == "model":
         yield (
             f"The rounding of {', '.join(calls)} is up to your library. "

@@ -5,8 +5,9 @@ for entmax15, and 1 on the support for sparsemax. For log_softmax it is -p[j]. N
 The diagonal can cancel, and comes from `evaluate_vector`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,7 @@ from actcli.compute.listing import need_every_logit
 from actcli.compute.vectors import evaluate_vector
 from actcli.data import TASK, Trace, is_gap
 from actcli.errors import Error
-from actcli.formula.derivative import derivative
-from actcli.formula.floats.evaluate import evaluate
+from actcli.formula.floats.slopes import true_slopes
 from actcli.formula.tree import X
 from actcli.frontends.formula import catalogue
 from actcli.frontends.functions import VectorFunction
@@ -36,25 +36,24 @@ class _Factors(NamedTuple):
     rate: np.ndarray
     logs: tuple[np.ndarray, np.ndarray] | None  # of left and right, if some of those are faint
 
-    def entries(self, outputs: slice) -> np.ndarray:
+    def entries(self, outputs: range) -> np.ndarray:
         """By vector, output and input."""
         left, right, rate = self.left[:, outputs, None], self.right[:, None], self.rate[:, None]
         entries = np.where((left == 0) | (right == 0), 0, left * rate * right)
         if self.logs:
-            sizes = np.exp(self.logs[0][:, outputs, None] + self.logs[1][:, None] + np.log(abs(rate)))
+            logs = self.logs[0][:, outputs, None] + self.logs[1][:, None]
+            sizes = np.where((logs == -np.inf) & ~np.isnan(rate), 0, np.exp(logs + np.log(abs(rate))))
             entries = np.where((left < _FAINT) | (right < _FAINT), np.copysign(sizes, rate), entries)
-        places = np.arange(self.left.shape[1])[outputs]
-        entries[:, np.arange(len(places)), places] = self.diagonal[:, outputs]
+        entries[:, range(len(outputs)), outputs] = self.diagonal[:, outputs]
         return entries + 0.0
 
 
 def _factors(function: VectorFunction, rows: np.ndarray) -> _Factors:
     kind = function.kind
     values, diagonal = evaluate_vector(function, rows, 1, None)
-    slopes = evaluate((derivative(function.inner or X),), rows)[0]
-    rate = -kind.sign * slopes / function.temperature
+    rate = -kind.sign * true_slopes(function.inner or X, rows) / function.temperature
     if kind.is_sparse:
-        g = np.zeros(rows.shape) if kind.name == "hardmax" else values ** (1 - 1 / kind.power) * (values > 0)
+        g = _sparse_weights(function, values, diagonal)
         return _Factors(diagonal, g, np.where(g == 0, 0, g / g.sum(axis=1, keepdims=True)), rate, None)
     p = np.exp(values) if kind.logarithm else values
     logs = None
@@ -64,6 +63,13 @@ def _factors(function: VectorFunction, rows: np.ndarray) -> _Factors:
     return _Factors(diagonal, np.ones(rows.shape) if kind.logarithm else p, p, rate, logs)
 
 
+def _sparse_weights(function: VectorFunction, values: np.ndarray, diagonal: np.ndarray) -> np.ndarray:
+    if function.kind.name == "hardmax":
+        return 0 * values
+    in_support = (values > 0) | (abs(diagonal) > 0)  # a share that is too small for a float still has a slope
+    return np.where(np.isnan(values), np.nan, values ** (1 - 1 / function.kind.power) * in_support)
+
+
 def _log_probabilities(function: VectorFunction, rows: np.ndarray) -> np.ndarray:
     row = catalogue.lookup("log_softmax")
     assert row
@@ -71,39 +77,50 @@ def _log_probabilities(function: VectorFunction, rows: np.ndarray) -> np.ndarray
     return evaluate_vector(function._replace(row=row, inner=inner), rows, 0, None)[0]
 
 
+class _Jacobians:
+    """Those of one trace, in blocks. A matrix has a Jacobian for each of its rows."""
+
+    def __init__(self, functions: Sequence[VectorFunction], trace: Trace) -> None:
+        self.functions, self.trace = functions, trace
+        self.vectors, self.width = trace.inputs.shape if trace.is_matrix else (1, *trace.inputs.shape)
+        self.factors = lru_cache(maxsize=2)(self._factors)  # a long vector takes many blocks
+
+    def _factors(self, vectors: range) -> list[_Factors]:
+        part = slice(vectors.start, vectors.stop)
+        inputs = self.trace.inputs[part if self.trace.is_matrix else slice(0, self.width)]
+        need_every_logit(self.trace, part, is_gap(inputs))
+        return [_factors(function, np.atleast_2d(inputs)) for function in self.functions]
+
+    def blocks(self, leading: Sequence[str]) -> list[Callable[[], Block]]:
+        """Each starts with these columns, and goes on with one for each function."""
+        parts = product(_split(self.vectors, TASK // self.width**2), _split(self.width, TASK // self.width))
+        return [partial(self._block, leading, vectors, outputs) for vectors, outputs in parts]
+
+    def _block(self, leading: Sequence[str], vectors: range, outputs: range) -> Block:
+        with np.errstate(all="ignore"):
+            entries = [factors.entries(outputs).ravel() for factors in self.factors(vectors)]
+        grid = np.meshgrid(vectors, outputs, np.arange(self.width), indexing="ij")
+        places = dict(zip(_LEADING, [self.trace.name, *map(np.ravel, grid)]))
+        return [*(places[name] for name in leading), *entries]
+
+
 def jacobian_table(functions: Sequence[VectorFunction], traces: Sequence[Trace]) -> Table:
-    """A matrix has a Jacobian for each of its rows."""
-    shapes = [trace.inputs.shape if trace.is_matrix else (1, *trace.inputs.shape) for trace in traces]
-    count = sum(vectors * width**2 for vectors, width in shapes)
+    """The columns are `trace` and `row` where those tell anything, `output`, `input`, and the functions."""
+    jacobians = [_Jacobians(functions, trace) for trace in traces]
+    count = sum(of_trace.vectors * of_trace.width**2 for of_trace in jacobians)
     if count > caps.POINTS:
         raise Error(f"that makes {count:,} rows, and the limit is {caps.POINTS:,}.", "Give fewer logits.")
-    wanted = [len(traces) > 1, any(trace.is_matrix for trace in traces), True, True]
+    leading = ["output", "input"]
+    if any(trace.is_matrix for trace in traces):
+        leading.insert(0, "row")
+    if len(traces) > 1:
+        leading.insert(0, "trace")
+    blocks = [block for of_trace in jacobians for block in of_trace.blocks(leading)]
+    return Table([*leading, *map(_column_name, functions)], blocks, count)
 
-    @lru_cache(maxsize=2)  # a long vector takes many blocks
-    def factors(place: int, first: int, last: int) -> list[_Factors]:
-        trace = traces[place]
-        rows = trace.inputs[first:last] if trace.is_matrix else trace.inputs[0 : shapes[place][1]][None]
-        need_every_logit(trace, slice(first, last), is_gap(rows if trace.is_matrix else rows[0]))
-        return [_factors(function, rows) for function in functions]
 
-    def block(place: int, vectors: range, outputs: range) -> Block:
-        with np.errstate(all="ignore"):
-            found = factors(place, vectors.start, vectors.stop)
-            entries = [factor.entries(slice(outputs.start, outputs.stop)).ravel() for factor in found]
-        grid = np.meshgrid(vectors, outputs, range(shapes[place][1]), indexing="ij")
-        leading = [traces[place].name, *(axis.ravel() for axis in grid)]
-        return [*(column for column, is_wanted in zip(leading, wanted) if is_wanted), *entries]
-
-    blocks = [
-        partial(block, place, vectors, outputs)
-        for place, (vector_count, width) in enumerate(shapes)
-        for vectors in _split(vector_count, TASK // width**2)
-        for outputs in _split(width, TASK // width)
-    ]
-    labels = [
-        f"{function.label}_" if function.label in _LEADING else function.label for function in functions
-    ]
-    return Table([*(name for name, is_wanted in zip(_LEADING, wanted) if is_wanted), *labels], blocks, count)
+def _column_name(function: VectorFunction) -> str:
+    return f"{function.label}_" if function.label in _LEADING else function.label
 
 
 def _split(count: int, most: int) -> list[range]:

@@ -1,5 +1,6 @@
 """A lookup table as a report, a C header, or a file for `$readmemh`."""
 
+import math
 import os
 import textwrap
 
@@ -16,8 +17,9 @@ _INTERPOLATION = """\
 
 def summary(label: str, lookup: Lookup) -> list[str]:
     codes = 2 ** np.iinfo(lookup.dtype).bits
+    bound = math.ceil(round(lookup.max_error * 1000, 6)) / 1000
     return [
-        f"{label}: the {lookup.dtype} table is off by at most {lookup.max_error:.3f} output steps "
+        f"{label}: the {lookup.dtype} table is off by at most {bound:.3f} output steps "
         f"(from all {codes:,} input codes)",
         f"  The error is largest at q = {lookup.at}.",
         f"  {lookup.saturated:,} of the {codes:,} outputs saturate.",

@@ -233,6 +233,8 @@ def test_the_figure(run):
         ("sigmoid --degree 3 --error rel", "tends to 0"),
         ("exp --degree 3", "no asymptote"),
         ("relu --degree 3", "its own asymptotes"),
+        ("exp --degree 3 --range 0 20 --dtype float16", "too large for float16"),
+        ("tanh --form a/(x-0.3) --range -1 1", "pole"),
         ("tanh --form log(-1-a*a-x*x) --range 0 1", "did not converge"),
         ("tanh --degree 3 --dtype float8_e5m2 -o k.c", "C has no"),
     ],
@@ -244,3 +246,63 @@ def test_refusals(run, arguments, words):
 def test_a_file_gives_the_function_and_the_range(run):
     (row,) = run("fit", write("a.yaml", "activations: [abs]\nrange: [-1, 1]"), "--degree", 2).rows
     assert float(row["max_abs_error"]) == pytest.approx(0.125, rel=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("function", "keywords", "verdict"),
+    [
+        ("tanh", {"segments": 16, "range": (-8, 8)}, "increasing"),
+        ("sigmoid", {"segments": 8}, "non-decreasing"),
+        ("softplus", {"segments": 8, "dtype": "bfloat16"}, "non-decreasing"),
+        ("exp(-x)", {"segments": 6, "range": (-4, 4), "error": "rel"}, "decreasing"),
+    ],
+)
+def test_lines_keep_a_functions_direction(function, keywords, verdict):
+    assert actcli.fit(function, **keywords).verdict == verdict
+
+
+def test_lines_meet_where_the_function_bends_one_way():
+    found = actcli.fit("exp", segments=5, range=(-2, 3))
+    edges = np.array([found.parameters[f"x{place}"] for place in range(1, 5)])
+    assert sampled(found, edges - 1e-13) == pytest.approx(sampled(found, edges + 1e-13), abs=1e-11)
+
+
+@pytest.mark.parametrize("degree", [1, 2, 3])
+def test_segments_of_a_sigmoid_stay_within_its_limits(degree):
+    found = actcli.fit("sigmoid", segments=6, degree=degree, dtype="float16")
+    x = np.linspace(-12, 12, 10_000).astype(np.float16)
+    y = actcli.evaluate(f"f={found.formula}", x=x, dtype="float16").f
+    assert (y.min(), y.max()) == (0, 1)
+
+
+def test_a_range_far_from_0_is_fitted_about_its_centre():
+    far = actcli.fit("sin(x - 1000)", degree=12, range=(1000, 1003)).require()
+    near = actcli.fit("sin(x)", degree=12, range=(0, 3))
+    assert far.max_abs_error == pytest.approx(near.max_abs_error, rel=0.01)
+    assert far.parameters["centre"] == 1001.5 and far.parameters["p0"] == pytest.approx(math.sin(1.5))
+    assert actcli.fit("exp", degree=4, range=(10, 11), error="rel", dtype="float16").max_ulp < 3
+
+
+def test_a_function_that_is_flat_near_0_is_not_taken_for_symmetric():
+    moved, plain = actcli.fit("tanh(x - 100)", degree="3/2"), actcli.fit("tanh", degree="3/2")
+    assert moved.max_abs_error == pytest.approx(plain.max_abs_error, rel=0.02)
+    assert "p0" in actcli.fit("x + relu(0.1 - abs(x - 2))", degree=1, range=(-4, 4)).parameters
+
+
+def test_a_ratio_whose_least_squares_has_a_pole_still_beats_a_lower_degree():
+    lower, higher = (actcli.fit("hardswish", degree=degree, range=(-5, 4)) for degree in ("3/2", "3/3"))
+    assert higher.max_abs_error <= 1.001 * lower.max_abs_error
+
+
+def test_the_code_of_a_form_has_no_step_that_the_formula_lacks():
+    found = actcli.fit("tanh", form="x/sqrt(a + b*x**2)")  # it tends to 1.03
+    module = {}
+    exec(found.code("kernel.py"), module)
+    x = np.geomspace(1, 1e150, 1000)
+    a, b = found.parameters.values()
+    assert module["kernel"](x) == pytest.approx(x / np.sqrt(a + b * x**2), rel=1e-14)
+    assert module["kernel"]([-np.inf, 1e300]) == pytest.approx([-(b**-0.5), b**-0.5])
+
+
+def test_code_that_overflows_is_explained():
+    assert "overflows" in actcli.fit("tanh", degree=5, range=(-1e5, 1e5), dtype="float16").notes[0]

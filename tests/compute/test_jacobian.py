@@ -53,6 +53,22 @@ def test_a_probability_that_underflows_still_counts():
     assert found.softmax[1] == pytest.approx(float(-p[0] * p[1] / mpmath.mpf(1e-60)), rel=1e-12, abs=0)
 
 
+def test_a_share_too_small_for_a_float_is_in_the_support():
+    # tanh(700) is just below 1, so the second logit keeps a share of sparsemax.
+    found = actcli.evaluate("f=sparsemax(tanh(x))", jacobian=True, x=[700, 0])
+    assert found.f.tolist() == [0, -0.5, 0, 0.5]
+
+
+def test_a_temperature_whose_inverse_overflows_leaves_zeros():
+    found = actcli.evaluate("softmax", jacobian=True, x=[1, 0], set={"temperature": 1e-310})
+    assert not found.softmax.any()
+
+
+@pytest.mark.parametrize("name", ["softmax", "log_softmax", "sparsemax", "entmax15", "hardmax"])
+def test_a_vector_with_no_value_has_no_slopes(name):
+    assert np.isnan(actcli.evaluate(name, jacobian=True, x=[-np.inf, -np.inf])[name]).all()
+
+
 def test_masked_logits_matrices_and_long_vectors():
     assert actcli.evaluate("softmax", jacobian=True, x=[0, 0, -np.inf]).softmax.tolist() == [
         *(0.25, -0.25, 0, -0.25, 0.25, 0, 0, 0, 0)

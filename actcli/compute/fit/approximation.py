@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from actcli.compute.fit.asymptotes import Asymptotes
-from actcli.compute.fit.forms import Form, above, below, operations, ratio_form, without_powers
+from actcli.compute.fit.forms import Form, operations, ratio_form, without_powers
 from actcli.compute.fit.lattice import representable
 from actcli.compute.fit.minimax import Problem, Solution, solve, starts
-from actcli.compute.fit.segments import Pieces
-from actcli.compute.fit.target import Ends, Symmetry, Target
+from actcli.compute.fit.segments import Pieces, piecewise, where_lines_meet
+from actcli.compute.fit.target import Ends, Target
 from actcli.errors import Error
 from actcli.formula.floats.formats import FLOAT64
-from actcli.formula.tree import ZERO, Node
+from actcli.formula.tree import ZERO, Node, X, substitute
 from actcli.wording import option
 
 Degree = tuple[int, int]  # of the numerator and the denominator
@@ -39,20 +39,33 @@ class Fitter:
     def __init__(self, target: Target, span: Ends) -> None:
         self.target, self.span, self.asymptotes = target, span, Asymptotes(target, span)
         self.window = self.asymptotes.ends(1e-6)  # where the function does something
+        self.symmetry = target.symmetry(self.window)
+        target.check_size(self.window)
 
     def by_form(self, typed: Form) -> Approximation:
         form = Form(self.target.rounded(without_powers(typed.tree)), typed.names, typed.guess)
         self.target.check_zeros(form, self.window)
         if self.asymptotes.tails and (solution := self._without_clamp(form)):
             tree = self.target.filled(form, solution.constants)
-            guarded = self.asymptotes.joined(tree, self._far_ends())
-            constants = dict(zip(form.names, solution.constants.tolist()))
-            return Approximation(tree, guarded, constants, "the form", self.window, *solution[1:])
+            constants = form.named(solution.constants)
+            return Approximation(tree, self._guarded(tree), constants, "the form", self.window, *solution[1:])
         return self._with_clamp(form, "the form")
 
-    def _far_ends(self) -> Ends:
-        """Beyond these, the format cannot tell the function from its asymptotes."""
-        return self.asymptotes.ends(2.0 ** -((self.target.dtype or FLOAT64).digits + 1))
+    def _guarded(self, tree: Node) -> Node:
+        """The tree with clamps far out, where its steps could overflow.
+
+        They are at its own asymptotes, so that the code has no step that the formula lacks. If the format
+        cannot follow it that far, they are at the function's.
+        """
+        target, nearer = self.target, self.asymptotes.guarded(tree)
+        try:
+            own = Asymptotes(Target(target.label, tree, False, target.dtype), self.span)
+        except Error:
+            return nearer
+        farther, ends = own.guarded(tree), own.far_ends()
+        if target.dtype and target.rounded_error(farther, ends) > 1.1 * target.rounded_error(nearer, ends):
+            return nearer
+        return farther
 
     def _without_clamp(self, form: Form) -> Solution | None:
         """The fit on the whole line, if the form's error stays bounded far out of its own accord."""
@@ -65,26 +78,43 @@ class Fitter:
         if not farther.worst(pilot.constants) < allowed:
             return None
         x = np.union1d(grid, np.outer(sides, reach * np.geomspace(1, 1e4, 60)))
-        return self._solved(Form(form.tree, form.names, dict(zip(form.names, pilot.constants))), x)
+        return self._solved(Form(form.tree, form.names, form.named(pilot.constants)), x)
 
     def by_degree(self, degree: Degree) -> Approximation:
-        form = self._ratio(degree, self.target.symmetry(self.window), self.window)
+        form = self._ratio(degree)
         if not form:
             raise Error(
                 f"a fit of degree {degree[0]} to {self.target.label} has no constant to choose.",
                 f"Raise {option('degree')}.",
             )
         self.target.check_zeros(form, self.window)
-        return self._with_clamp(form, _in_words(degree))
+        plain = self._with_clamp(form, _in_words(degree))
+        if not self.centre:
+            return plain
+        centred = self._with_clamp(self._centred(form), f"{plain.shape} in x - centre")
+        if 10 * self._as_it_runs(centred).error < self._as_it_runs(plain).error:
+            return centred._replace(constants={"centre": self.centre} | centred.constants)
+        return plain
 
-    def _ratio(self, degree: Degree, symmetry: Symmetry, ends: Ends) -> Form | None:
+    def _ratio(self, degree: Degree) -> Form | None:
+        base, first, step = self.symmetry
         # A kernel for the whole line keeps a function's zero at 0, though a shift would lower the error.
-        keeps_zero = bool(self.asymptotes.tails) and symmetry.step == 2 and self.target.order_of_zero > 0
-        least = max(self.target.shared_powers(ends), keeps_zero)
-        powers = [power for power in range(symmetry.first, degree[0] + 1, symmetry.step) if power >= least]
+        keeps_zero = bool(self.asymptotes.tails) and step == 2 and self.target.order_of_zero > 0
+        least = max(self.target.shared_powers(self.window), keeps_zero)
+        powers = [power for power in range(first, degree[0] + 1, step) if power >= least]
         if not powers:
             return None
-        return ratio_form(symmetry.base, powers, range(symmetry.step, degree[1] + 1, symmetry.step))
+        return ratio_form(base, powers, range(step, degree[1] + 1, step))
+
+    @property
+    def centre(self) -> float:
+        """The middle of a window that lies far from 0, where the powers of x nearly cancel. Otherwise 0."""
+        lo, hi = self.window
+        is_far = min(abs(lo), abs(hi)) > hi - lo
+        return self.target.short((lo + hi) / 2, 9) if is_far else 0.0
+
+    def _centred(self, form: Form) -> Form:
+        return Form(substitute(form.tree, {X: X - self.target.number(self.centre)}), form.names)
 
     def _solved(self, form: Form, x: np.ndarray) -> Solution:
         problem, solution = solve(form, self.target, x)
@@ -110,44 +140,46 @@ class Fitter:
                 f"Give a first guess with {option('start')}, or narrow {option('range')}.",
             )
         core = target.filled(form, solution.constants)
-        ends = asymptotes.trimmed(core, ends, solution.error) if asymptotes.tails else ends
+        ends = asymptotes.trimmed(core, ends, solution.error)
         tree = asymptotes.joined(core, ends)
-        constants = dict(zip(form.names, solution.constants.tolist()))
         error = max(solution.error, asymptotes.error_at(ends))
-        return Approximation(tree, tree, constants, shape, ends, error, solution.converged)
+        return Approximation(
+            tree, tree, form.named(solution.constants), shape, ends, error, solution.converged
+        )
 
     def by_segments(self, count: int, degree: int) -> Approximation:
-        target = self.target
+        target, asymptotes = self.target, self.asymptotes
         if degree < target.shared_powers(self.window):
             raise target.unshared_zero(0)
         target.check_zeros(ratio_form(ZERO, [target.shared_powers(self.window)]), self.window)
-        first, *inner, last = Pieces(target, self.asymptotes, degree).breakpoints(count)
-        points = sorted({first, *(target.short(x, 9) for x in inner), last})
-        trees, solutions, constants = [], [], dict[str, float]()
-        for place, ends in enumerate(pairwise(points)):
-            form = ratio_form(ZERO, range(target.shared_powers(ends), degree + 1))
-            inside = np.clip(target.grid(ends, 200), *np.nextafter(ends, ends[::-1]))  # it may jump at an end
-            solutions.append(solution := self._solved(form, inside))
-            trees.append(target.filled(form, solution.constants))
-            constants |= {f"x{place}": ends[0]} if place else {}
-            constants |= {f"{name}_{place}": float(c) for name, c in zip(form.names, solution.constants)}
-        tree = self.asymptotes.joined(self._chosen(trees, points[1:-1]), (first, last))
-        shape = f"{len(trees)} segment{'s' if len(trees) > 1 else ''} of degree {degree}"
-        error, converged = max(s.error for s in solutions), all(s.converged for s in solutions)
-        return Approximation(tree, tree, constants, shape, (first, last), error, converged)
+        points = Pieces(target, asymptotes, degree).breakpoints(count)
+        fits = [self._piece(ends, degree) for ends in pairwise(points)]
+        pieces = [target.filled(form, solution.constants) for form, solution in fits]
+        error = max(solution.error for _, solution in fits)
+        if degree == 1:
+            points = where_lines_meet(target, asymptotes, pieces, points, error)
+        core, ends = piecewise(target, pieces, points[1:-1]), (points[0], points[-1])
+        if degree > 1 or target.dtype not in (
+            None,
+            FLOAT64,
+        ):  # otherwise the end pieces cannot pass the asymptotes
+            ends = asymptotes.trimmed(core, ends, error, may_touch=True)
+        constants: dict[str, float] = {}
+        for place, (form, solution) in enumerate(fits):
+            if place:
+                constants[f"x{place}"] = points[place]
+            constants |= {f"{name}_{place}": value for name, value in form.named(solution.constants).items()}
+        tree = asymptotes.joined(core, ends)
+        shape = f"{len(pieces)} segment{'s' if len(pieces) > 1 else ''} of degree {degree}"
+        converged = all(solution.converged for _, solution in fits)
+        return Approximation(tree, tree, constants, shape, ends, error, converged)
 
-    def _chosen(self, trees: Sequence[Node], edges: Sequence[float]) -> Node:
-        """A binary search for the piece that holds x. A breakpoint is in the right one, but for a jump."""
-        if not edges:
-            return trees[0]
-        middle = len(edges) // 2
-        left = self._chosen(trees[: middle + 1], edges[:middle])
-        right = self._chosen(trees[middle + 1 :], edges[middle + 1 :])
-        edge = edges[middle]
-        at, after = self.target(np.array([edge, edge + 1e-13 * (1 + abs(edge))]))
-        if abs(after - at) > 1e-9 * (1 + abs(at)):
-            return above(self.target.number(edge), right, left)
-        return below(self.target.number(edge), left, right)
+    def _piece(self, ends: Ends, degree: int) -> tuple[Form, Solution]:
+        form = ratio_form(ZERO, range(self.target.shared_powers(ends), degree + 1))
+        inside = np.clip(
+            self.target.grid(ends, 200), *np.nextafter(ends, ends[::-1])
+        )  # it may jump at an end
+        return form, self._solved(form, inside)
 
     def by_tolerance(self, tolerance: float) -> Approximation:
         """The polynomial or ratio with the fewest operations that meets it, or else the best one seen."""
@@ -173,11 +205,10 @@ class Fitter:
         return min(misses, key=lambda miss: miss.error)
 
     def _cheapest_first(self) -> Iterator[tuple[Degree, Form]]:
-        symmetry = self.target.symmetry(self.window)
         forms: dict[Node, tuple[Degree, Form]] = {}
         for degree in _SEARCHED:
-            if form := self._ratio(degree, symmetry, self.window):
-                forms.setdefault(form.tree, (degree, form))
+            if form := self._ratio(degree):
+                forms.setdefault(form.tree, (degree, self._centred(form) if self.centre else form))
         ordered = sorted(forms, key=lambda tree: (operations(tree), forms[tree][0][1]))
         self.target.check_zeros(forms[ordered[-1]][1], self.window)
         return (forms[tree] for tree in ordered)

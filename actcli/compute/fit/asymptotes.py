@@ -12,7 +12,7 @@ from scipy.optimize import brentq
 from actcli.compute.fit.forms import above, below, plain_values
 from actcli.compute.fit.target import Ends, Target, spread
 from actcli.errors import Error
-from actcli.formula.floats.formats import FLOAT32
+from actcli.formula.floats.formats import FLOAT32, FLOAT64
 from actcli.formula.floats.stepwise import Stepwise
 from actcli.formula.rigorous.limits import limit
 from actcli.formula.tree import ZERO, Node, X
@@ -43,7 +43,10 @@ class Asymptotes:
                 f"{target.label} is its own asymptotes, so there is nothing to fit between them.",
                 f"Give the inputs that matter, as in {option('range', -4, 4)}.",
             )
-        self.is_symmetric = len(lines) == 2 and target.symmetry((-20, 20)).step == 2
+        self.is_symmetric = False
+        if len(lines) == 2:
+            reach = max(map(abs, self.ends(1e-6)))
+            self.is_symmetric = target.symmetry((-reach, reach)).step == 2
 
     def _tails(self, lines: dict[int, Node]) -> list[Tail]:
         ends = max(self.span[0], -_FAR), min(self.span[1], _FAR)
@@ -112,11 +115,21 @@ class Asymptotes:
             core = outside(self.target.number(ends[tail.side > 0]), self.target.rounded(tail.line), core)
         return core
 
-    def trimmed(self, core: Node, ends: Ends, error: float) -> Ends:
+    def far_ends(self) -> Ends:
+        """Beyond these, the format cannot tell the function from its lines."""
+        return self.ends(2.0 ** -((self.target.dtype or FLOAT64).digits + 1))
+
+    def guarded(self, core: Node) -> Node:
+        return self.joined(core, self.far_ends())
+
+    def trimmed(self, core: Node, ends: Ends, error: float, may_touch: bool = False) -> Ends:
         """The ends, moved in so that the core never passes the lines. That makes no output worse.
 
-        In a format, they stop short of the first input at which the rounded core reaches its line.
+        In a format, they stop short of the first input at which the rounded core reaches its line, or with
+        `may_touch` passes it.
         """
+        if not self.tails:
+            return ends
         dtype = self.target.dtype
         if not dtype or dtype.digits > FLOAT32.digits:
             inner = self.ends(1.002 * error)  # the grid may have missed the very top of a peak
@@ -125,11 +138,11 @@ class Asymptotes:
         for tail in self.tails:
             which = tail.side > 0
             ranks = range(dtype.rank(inner[which]), dtype.rank(ends[which]) + tail.side, tail.side)
-            if (reached := self._first_reached(core, tail, ranks)) is not None:
+            if (reached := self._first_reached(core, tail, ranks, may_touch)) is not None:
                 trimmed[which] = float(dtype.at_ranks(np.array(reached - tail.side)))
         return trimmed[0], trimmed[1]
 
-    def _first_reached(self, core: Node, tail: Tail, ranks: range) -> int | None:
+    def _first_reached(self, core: Node, tail: Tail, ranks: range, may_touch: bool) -> int | None:
         dtype = self.target.dtype
         assert dtype
         run = Stepwise((core, self.target.rounded(tail.line)), dtype)
@@ -139,7 +152,8 @@ class Asymptotes:
             x = dtype.at_ranks(np.arange(block.start, block.stop, block.step))
             y, straight = run(x)
             approach = np.sign(self.target(x[:1]) - plain_values([tail.line], x[:1], {})[0])
-            if (reached := np.flatnonzero((y - straight) * approach <= 0)).size:
+            gap = (y - straight) * approach
+            if (reached := np.flatnonzero(gap < 0 if may_touch else gap <= 0)).size:
                 return block[reached[0]]
         return None
 

@@ -51,6 +51,9 @@ class Form:
     def __init__(self, tree: Node, names: Sequence[str], guess: Mapping[str, float] | None = None) -> None:
         self.tree, self.names, self.guess = tree, list(names), guess or {}
 
+    def named(self, constants: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.names, constants.tolist()))
+
     def at(self, trees: Sequence[Node], x: np.ndarray, constants: np.ndarray) -> list[np.ndarray]:
         """Trees in this form's constants, at x."""
         return plain_values(trees, x, dict(zip(self.names, constants)))

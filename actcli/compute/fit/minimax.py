@@ -93,7 +93,7 @@ def starts(problem: Problem) -> list[np.ndarray]:
     guess = np.array([form.guess.get(name, 1.0) for name in form.names])
     given = [guess] if form.guess else []
     if form.is_rational:
-        return [_reweighted(problem), *given]
+        return [_ratio_start(problem), *given]
     random = np.random.default_rng(0).normal(size=(8, len(guess)))
     seeds = [guess, guess * 0.3 ** np.arange(len(guess)), guess * 0.1, *random]
     coarse = Problem(form, problem.target, problem.x[:: len(problem.x) // 150 + 1])
@@ -109,18 +109,31 @@ def _least_squares(problem: Problem, seed: np.ndarray) -> np.ndarray:
     return least_squares(errors, seed, problem.jacobian, method="lm", ftol=1e-4, max_nfev=100).x
 
 
-def _reweighted(problem: Problem) -> np.ndarray:
-    """For a ratio N/D, least squares on N - f*D, which is linear.
+def _ratio_start(problem: Problem) -> np.ndarray:
+    """The least-squares ratio. While that has a pole, its denominator loses its last constant."""
+    form, x = problem.form, problem.x
+    origin = np.zeros(len(form.names))
+    in_denominator = np.flatnonzero(form.jacobian(form.fraction[1], x, origin).any(axis=0)).tolist()
+    if in_denominator and not form.at(form.fraction, x, origin)[1].any():
+        origin[in_denominator.pop(0)] = 1  # the two parts can be scaled together, so fix one constant
+    is_free = origin == 0
+    while True:
+        rounds = _reweighted(problem, origin, is_free)
+        errors = abs(problem.errors(rounds)).max(axis=1)
+        if errors.argmin() or not in_denominator:
+            return rounds[errors.argmin()]
+        is_free[in_denominator.pop()] = False
+
+
+def _reweighted(problem: Problem, origin: np.ndarray, is_free: np.ndarray) -> np.ndarray:
+    """For a ratio N/D, rounds of least squares on N - f*D, which is linear. The first row is `origin`.
 
     Dividing by the last round's D makes that the error, and Lawson's weights then level its peaks.
     """
     form, x, y = problem.form, problem.x, problem.y
-    origin = np.zeros(len(form.names))
-    top, bottom = (form.jacobian(part, x, origin) for part in form.fraction)
-    if not form.at(form.fraction, x, origin)[1].any():  # N and D can be scaled together, so fix one constant
-        origin[bottom.any(axis=0).argmax()] = 1
+    top, bottom = (form.jacobian(part, x, origin) * is_free for part in form.fraction)
     top_at_origin, bottom_at_origin = form.at(form.fraction, x, origin)
-    matrix, wanted = (top - y[:, None] * bottom) * (origin == 0), y * bottom_at_origin - top_at_origin
+    matrix, wanted = top - y[:, None] * bottom, y * bottom_at_origin - top_at_origin
     denominator, emphasis, found = np.ones_like(x), np.ones_like(x), [origin]
     for round_ in range(12 if bottom.any() else 1):
         weights = problem.weights * np.sqrt(emphasis) / denominator
@@ -133,7 +146,7 @@ def _reweighted(problem: Problem) -> np.ndarray:
         if round_ > 2:
             emphasis *= abs(matrix @ step - wanted) * problem.weights / denominator
             emphasis = emphasis / emphasis.max() + 1e-6
-    return found[abs(problem.errors(np.array(found))).max(axis=1).argmin()]
+    return np.array(found)
 
 
 def _orthonormal(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

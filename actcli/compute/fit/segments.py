@@ -6,15 +6,19 @@ is much quicker than a linear programme.
 """
 
 import math
+from collections.abc import Sequence
+from fractions import Fraction
 from functools import cache
 
 import numpy as np
 from scipy.optimize import brentq
 
 from actcli.compute.fit.asymptotes import Asymptotes
-from actcli.compute.fit.forms import plain_values
+from actcli.compute.fit.forms import above, below, plain_values
 from actcli.compute.fit.target import Target, chebyshev
+from actcli.formula.floats.formats import FLOAT64
 from actcli.formula.floats.stable import stable
+from actcli.formula.tree import ONE, ZERO, Node, X, substitute
 
 _SHARES = chebyshev((1e-12, 1 - 1e-12), 97)  # without the ends, where the function may jump
 _LEAST = 1e-15
@@ -45,7 +49,8 @@ class Pieces:
             high, low = low, max(low - 3, math.log(2 * _LEAST) - 1e-9)
         if excess(low) > 0 > excess(high):
             brentq(excess, low, high, xtol=2e-4)
-        return covers[min(covers)]
+        first, *inner, last = covers[min(covers)]
+        return sorted({first, *(self.target.short(x, 9) for x in inner), last})
 
     def _cover(self, level: float, count: int) -> list[float]:
         """Pieces with errors of `level`, apart from the last."""
@@ -112,3 +117,59 @@ def _remez(basis: np.ndarray, y: np.ndarray) -> float:
         is_like_next = (errors[peak] > 0) == ((solution[-1] >= 0) == (place % 2 == 0))
         del reference[(place + (1 if is_like_next else -1)) % (size + 1)]
     return float(abs(errors[peak]))
+
+
+def piecewise(target: Target, pieces: Sequence[Node], edges: Sequence[float]) -> Node:
+    """A binary search for the piece that holds x. A breakpoint is in the right one, but for a jump."""
+    if not edges:
+        return pieces[0]
+    middle = len(edges) // 2
+    left = piecewise(target, pieces[: middle + 1], edges[:middle])
+    right = piecewise(target, pieces[middle + 1 :], edges[middle + 1 :])
+    edge = edges[middle]
+    at, after = target(np.array([edge, edge + 1e-13 * (1 + abs(edge))]))
+    if abs(after - at) > 1e-9 * (1 + abs(at)):
+        return above(target.number(edge), right, left)
+    return below(target.number(edge), left, right)
+
+
+def where_lines_meet(
+    target: Target, asymptotes: Asymptotes, lines: list[Node], points: list[float], error: float
+) -> list[float]:
+    """The breakpoints and clamps, each moved to where its two lines cross, if that keeps within `error`.
+
+    Where a function bends one way, neighbouring lines err alike at their breakpoint, so they cross close by.
+    """
+    outer = {tail.side: target.rounded(tail.line) for tail in asymptotes.tails}
+    moved, bounds = list(points), [-math.inf, *points, math.inf]
+    for place, (left, right) in enumerate(zip([outer.get(-1), *lines], [*lines, outer.get(1)])):
+        if left is None or right is None or (crossing := _crossing(target, left, right)) is None:
+            continue
+        old = points[place]
+        if not (bounds[place] + old) / 2 < crossing < (old + bounds[place + 2]) / 2:
+            continue
+        x = np.linspace(old, crossing, 20)
+        y, (extended,) = target(x), plain_values([left if crossing > old else right], x, {})
+        if (abs(extended - y) * target.weights(y)).max() <= 1.001 * error:
+            moved[place] = crossing
+    return moved
+
+
+def _crossing(target: Target, left: Node, right: Node) -> float | None:
+    """A float beside the crossing of two lines, at which the step between them goes the way that they do."""
+    (left_offset, left_slope), (right_offset, right_slope) = _coefficients(left), _coefficients(right)
+    dtype, bend = target.dtype or FLOAT64, right_slope - left_slope
+    if abs(left_offset - right_offset) >= abs(bend) * Fraction(dtype.largest) / 2:
+        return None
+    exact = (left_offset - right_offset) / bend
+    side = 1 if bend * (left_slope + right_slope) > 0 else -1
+    near = float(dtype.round(np.array(float(exact))))
+    if (target.number(near).value - exact) * side >= 0:
+        return near
+    return near + side * float(dtype.ulp(np.array(near)))
+
+
+def _coefficients(line: Node) -> tuple[Fraction, Fraction]:
+    """The offset and the slope."""
+    at_zero, at_one = (substitute(line, {X: x}).value for x in (ZERO, ONE))
+    return at_zero, at_one - at_zero

@@ -11,13 +11,12 @@ from actcli.compute.fit.forms import Form, has_parameter, plain_values
 from actcli.compute.landmarks import landmarks
 from actcli.errors import Error
 from actcli.formula.floats.evaluate import evaluate
-from actcli.formula.floats.formats import Format
+from actcli.formula.floats.formats import FLOAT64, Format
 from actcli.formula.floats.stepwise import Stepwise
 from actcli.formula.tree import ZERO, Node, X, const, interpret, node, nodes, parameter, rebuild, substitute
 from actcli.wording import option
 
 Ends = tuple[float, float]
-_PROBES = np.array([0.113, 0.37, 0.61, 0.83, 1.0])
 
 
 class Symmetry(NamedTuple):
@@ -81,7 +80,7 @@ class Target:
         """A constant plus an odd function, or a line plus an even one, where using that costs no accuracy."""
         if ends[0] != -ends[1]:
             return Symmetry()
-        x = np.concatenate([_PROBES * ends[1], _PROBES * min(ends[1], 1)])
+        x = np.setdiff1d(abs(self.grid(ends)), 0)
         right, left = self(x), self(-x)
         noise = 1e-12 * (abs(right) + abs(left))
         for part, unit, first in (((right + left) / 2, np.ones_like(x), 1), ((right - left) / 2, x, 0)):
@@ -89,6 +88,15 @@ class Target:
             if (abs(part - float(factor) * unit) <= noise).all() and not (self.is_relative and factor):
                 return Symmetry(self.rounded(const(factor) if first else factor * X), first, step=2)
         return Symmetry()
+
+    def check_size(self, ends: Ends) -> None:
+        dtype = self.dtype or FLOAT64
+        x = self.grid(ends, 100)
+        if (too_large := x[abs(self(x)) > dtype.largest]).size:
+            raise Error(
+                f"at x = {too_large[-1]:.6g}, {self.label} is too large for {dtype.name}.",
+                f"Narrow {option('range')}, or scale the function down.",
+            )
 
     def check_zeros(self, form: Form, ends: Ends) -> None:
         """A relative error is finite only if the form is 0 wherever the function is."""

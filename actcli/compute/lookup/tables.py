@@ -48,14 +48,14 @@ def make_lookup(
         order = np.argsort(q % 256) if layout == "tflite" else np.arange(256)
         entries, entry_codes = looked_up[order], q[order]
 
-    errors = abs(looked_up - ideal)
+    errors = abs(looked_up - ideal).round(9)  # a value of 12 digits is known no better
     return Lookup(
         dtype,
         layout,
         entry_codes,
         inputs.real(entry_codes),
         entries,
-        max_error=round(float(errors.max()), 9),  # a value of 12 digits is known no better
+        max_error=float(errors.max()),
         at=int(q[errors.argmax()]),
         saturated=int(np.count_nonzero((nearest < codes.min) | (nearest > codes.max))),
         verdict=_verdict(np.diff(looked_up)),

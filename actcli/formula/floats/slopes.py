@@ -25,6 +25,13 @@ class _Breakpoints(NamedTuple):
     guards: tuple[Node, ...]  # the others lie where one of these is 0
 
 
+def true_slopes(tree: Node, x: np.ndarray) -> np.ndarray:
+    """The first derivative at an array of any shape, as `eval -d` gives it."""
+    values, slopes = evaluate(derivatives(tree, 1), x.ravel())
+    mend_slopes(tree, 1, x.ravel(), values, slopes, Goal())
+    return slopes.reshape(x.shape)
+
+
 def mend_slopes(
     tree: Node, order: int, x: np.ndarray, values: np.ndarray, slopes: np.ndarray, goal: Goal
 ) -> None:
