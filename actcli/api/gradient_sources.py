@@ -26,6 +26,7 @@ from actcli.compute.gradients import truth
 from actcli.compute.gradients.arguments import Arguments, with_ignored_upstream
 from actcli.compute.gradients.sampled import (
     REACH,
+    THINNED,
     Gradient,
     Tolerance,
     Trial,
@@ -282,8 +283,10 @@ def _qualified(
         found = with_ignored_upstream(found)
     if found.verdict != "wrong" or arguments.is_stated:
         return found
-    with suppress(Error):
-        if _at_samples(forward, gradient(arguments.swapped()), None, asked).verdict != "wrong":
+    with suppress(Error), np.errstate(all="ignore"):
+        swapped, x = gradient(arguments.swapped()), ordinary_inputs(asked.sampled_span)[::25]
+        is_near = (abs(swapped(x) - forward.truth(x).value) > 0.1).mean() < 0.2  # a quick look saves time
+        if is_near and _at_samples(forward, swapped, None, asked).verdict != "wrong":
             return arguments.if_swapped(found)
     return found
 
@@ -304,7 +307,8 @@ def _at_samples(forward: _Forward, gradient: Gradient, wide: Gradient | None, as
     with np.errstate(all="ignore"):
         tolerance = Tolerance.of(forward.truth, span, asked.tolerance)
     trees = [forward.formula.tree] if forward.formula else []
-    found = in_two_formats(Trial(gradient, forward.truth, tolerance, asked.format), wide, span, trees)
+    every = 1 if asked.wrt == "x" else THINNED  # autograd gives a parameter's gradient one input at a time
+    found = in_two_formats(Trial(gradient, forward.truth, tolerance, asked.format), wide, span, trees, every)
     if found.verdict == "correct" and not forward.is_sure:
         reason = (
             "It looks right, but the function has no formula, and its outputs are too coarse to confirm it."

@@ -8,7 +8,7 @@ import numpy as np
 from actcli import caps
 from actcli.api.options import AnyOptions, as_text, ignored, one_of, pair, whole
 from actcli.api.precision import read_format, read_precision
-from actcli.api.running import Running, make_kernels, refuse_library
+from actcli.api.running import Running, elementwise_only, make_kernels, refuse_library
 from actcli.api.subjects import Subject, Subjects, as_function, refuse_loose_numbers, sort_subjects
 from actcli.compute.grids import grid_trace
 from actcli.compute.values import Precision
@@ -126,14 +126,15 @@ def read_request(
     _check_shapes(bound, inputs)
 
     asks_for_grid = bool((functions or code.kernels) and (span or points))
+    on_grid = not inputs or (given_x is None and asks_for_grid)
     return Request(
         functions=functions,
-        kernels=code.kernels,
+        kernels=elementwise_only(code.kernels, on_grid) if running.run else code.kernels,
         references=references,
         document=_overlaid(document, span, points, order, [*code.sources, *_sources(bound)]),
         given_x=given_x,
         given_span=span,
-        on_grid=not inputs or (given_x is None and asks_for_grid),
+        on_grid=on_grid,
         precision=precision,
         notes=[*found.notes, *document.notes, *_notes(bound), *_notes_on_running(running, code.kernels)],
     )

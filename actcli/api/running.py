@@ -91,7 +91,12 @@ def make_kernels(
     return found
 
 
-def elementwise_only(kernel: Kernel) -> Kernel:
+def elementwise_only(kernels: Sequence[Kernel], on_grid: bool) -> list[Kernel]:
+    """Python may take a whole vector that the user gave. Any other block of inputs is actcli's own choice."""
+    return [_checked(kernel) if on_grid or kernel.thread_safe else kernel for kernel in kernels]
+
+
+def _checked(kernel: Kernel) -> Kernel:
     """The kernel, which on its first call is refused if its outputs depend on the other inputs of a block."""
     is_checked = False
 

@@ -27,6 +27,8 @@ def _evidence(found: Finding) -> list[str]:
     if found.verdict != "wrong":
         is_exact = found.max_abs_error == 0 and found.verdict == "correct"
         error = f"{short(found.max_abs_error, 3)}, at x = {short(found.at, 6)}"
+        if abs(found.true) > 10:  # which explains a large error
+            error += f", where the slope is {short(found.true, 3)}"
         return ["It has no error at all." if is_exact else f"Its largest error found is {error}."]
     place = f"Towards x = {found.at}" if math.isinf(found.at) else f"At x = {short(found.at, 8)}"
     values = f"{place} it gives {short(found.given, 8)}, and the slope is {short(found.true, 8)}"

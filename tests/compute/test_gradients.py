@@ -48,6 +48,9 @@ def checked(run, *arguments):
         ("abs(x)", "sign(x)"),
         ("sqrt(x)", "0.5/y"),
         ("snake", "1+sin(2*x)"),
+        ("x**3/3-x", "0.9999999*x*x-1"),
+        ("x*x*sigmoid(x)/3", "0.3333333*x*sigmoid(x)*(2+x*sigmoid(-x))"),
+        ("sigmoid(1000*x/3)", "333.3333*sigmoid(333.3333*x)*sigmoid(-333.3333*x)"),
     ],
 )
 def test_right_gradients_are_proved(run, function, gradient):
@@ -63,6 +66,8 @@ def test_right_gradients_are_proved(run, function, gradient):
         ("relu", "where(x > 0, 1, 0.00001)", 1e-5, None),
         ("1e-9*tanh(x)", "2e-9*sech(x)**2", 1e-9, 0),
         ("relu6", "x > 0", 1, None),
+        ("log(x)", "1/x+0.0001", 1e-4, None),  # a steep part excuses no error elsewhere
+        ("exp(5*x)", "5*y+0.01", 0.01, None),
         ("x", "where(abs(x-1e6) < 1e-3, 0, 1)", 1, None),
         ("relu(x)+log1p(exp(-abs(x)))", "where(x == 0, 0, sigmoid(x))", 0.5, 0),
         ("abs(x)", "x/abs(x)", math.inf, 0),
@@ -89,6 +94,12 @@ def test_the_tanh_forms_slope_is_not_that_of_gelu(run):
     )
 
 
+def test_a_rounded_frequency_is_not_called_wrong(run):
+    asked = ("x+sin(pi*x)**2/pi", "--gradient", "1+sin(6.283185*x)")
+    assert checked(run, *asked, "--budget", 0.1)["verdict"] == "unknown"
+    assert checked(run, *asked, "--range", -5, 5)["verdict"] == "correct"
+
+
 def test_a_range_limits_the_claim(run):
     assert checked(run, "relu6", "--gradient", "x > 0", "--range", -5, 5)["verdict"] == "correct"
 
@@ -98,6 +109,9 @@ def test_the_gradient_by_a_parameter(run):
     assert checked(run, *swish, "x*y*sigmoid(-a*x)", "--set", "a=1.5")["verdict"] == "correct"
     assert checked(run, *swish, "y*sigmoid(-a*x)", "--set", "a=1.5")["verdict"] == "wrong"
     assert checked(run, "elu", "--wrt", "alpha", "--gradient", "min(expm1(x), 0)")["verdict"] == "correct"
+    for at_kink, verdict in ((0.5, "correct"), (7, "wrong")):
+        asked = ("max(x, a)", "--wrt", "a", "--set", "a=1", "--gradient", f"where(x == a, {at_kink}, x < a)")
+        assert checked(run, *asked)["verdict"] == verdict
     assert run("check-gradient", *swish, "a*x*y*sigmoid(-a*x)").status == 1  # which a = 1 would hide
 
 

@@ -1,6 +1,7 @@
 """Compiled kernels under --run."""
 
 import os
+import select
 import shutil
 import subprocess
 import tempfile
@@ -11,7 +12,7 @@ import numpy as np
 import pytest
 
 import actcli
-from tests.conftest import DATA, spawn, write
+from tests.conftest import COMMAND, DATA, spawn, write
 
 pytestmark = pytest.mark.skipif(not shutil.which("cc"), reason="needs a C compiler")
 KERNELS = DATA / "inputs" / "kernels.c"
@@ -131,6 +132,7 @@ def test_the_compiler_decides_what_the_code_means(run):
         ("exit(0)", "ended the program with status 0"),
         ("for (int i = 0; i < n; i += 2) y[i] = x[i]", "left y[1] unwritten"),
         ("for (int i = 0; i < n; i++) y[i] += x[i]", "left y[0] unwritten"),
+        ("for (int i = 0; i < n; i++) y[i] = x[n - 1] - x[i]", "not elementwise"),
         ("y[0] = undeclared(1)", "undeclared"),
         ("this is not C", "could not build it"),
     ],
@@ -144,6 +146,27 @@ def test_a_broken_kernel_is_an_error_that_leaves_nothing_behind(run, monkeypatch
     assert outcome.status == 2 and words in outcome.err
     assert Path("old.csv").read_text() == "old" and not os.listdir("scratch")
     assert sorted(os.listdir()) == ["k.c", "old.csv", "scratch"]
+
+
+@pytest.mark.parametrize("stage", ["compiler", "kernel"])
+def test_a_stop_leaves_no_process_or_file(stage):
+    """The stage that hangs holds a named pipe open, which ends only when its process does."""
+    os.mkdir("scratch")
+    os.mkfifo("alive")
+    write(
+        "k.c",
+        '#include <stdio.h>\nfloat k(float x) { fputs("!", fopen("alive", "w"));\nfflush(0); for (;;); }',
+    )
+    write("cc.sh", 'touch "$TMPDIR/object"; (printf !; sleep 60) > alive; true')
+    compiler = {"CC": "sh cc.sh"} if stage == "compiler" else {}
+    environment = {**os.environ, **compiler, "TMPDIR": os.path.abspath("scratch")}
+    alive = os.open("alive", os.O_RDONLY | os.O_NONBLOCK)
+    with subprocess.Popen([*COMMAND, "eval", "k.c:k", "--run", "--x", "1"], env=environment) as process:
+        has_started = select.select([alive], [], [], 30)[0] and os.read(alive, 1)
+        process.terminate()
+    has_ended = select.select([alive], [], [], 30)[0] and not os.read(alive, 1)
+    os.close(alive)
+    assert has_started and has_ended and process.returncode == 130 and not os.listdir("scratch")
 
 
 def test_a_compile_error_shows_the_compilers_message(run):

@@ -140,6 +140,12 @@ def test_python_that_takes_the_process_down_passes_no_gate(ending, words):
     assert outcome.status == 2 and words in outcome.err
 
 
+def test_a_function_of_a_whole_vector_is_not_swept(run):
+    softmax = "f=np.exp(x - x.max())/np.exp(x - x.max()).sum()"
+    assert run("check-monotonic", softmax, "--run", "--dtype", "float16").is_refusal("not elementwise")
+    assert run("eval", softmax, "--run", "--x", "1,1").column("f") == [0.5, 0.5]
+
+
 def test_a_file_is_not_imported_without_run(run):
     write("k.py", "open('ran', 'w').close()\ndef k(x):\n    return 2 * x")
     write("a.yaml", "activations: ['k.py:k']\ndata: [{x: [1]}]")

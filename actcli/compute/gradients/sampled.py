@@ -14,6 +14,7 @@ from actcli.formula.tree import Node
 from actcli.results.gradients import Finding
 
 RELATIVE_TOLERANCE = 2 * SEVEN_DIGITS
+THINNED = 16  # one input in so many, where each is costly or few will do
 REACH = 10_000  # how far out a gradient is tried, unless a range says otherwise
 _ROUNDINGS = 16  # that the steps of a backward may add up to
 _KINK = 1e-4  # slopes that change by this share within 7 digits of x are those of a kink
@@ -30,8 +31,12 @@ class Tolerance(NamedTuple):
 
     @classmethod
     def of(cls, truth: Truth, span: Span, absolute: float | None) -> "Tolerance":
-        sizes = abs(truth(ordinary_inputs(span)).value)
-        return cls(float(sizes[np.isfinite(sizes)].max(initial=0)), absolute)
+        """The scale is the slope's peak. Where it grows without end, as at a pole, it is its median."""
+        x = ordinary_inputs(span)
+        sizes = _sizes(truth, x)
+        peak, median = sizes.max(), np.median(sizes[sizes > 0]) if sizes.any() else 0
+        is_endless = peak > 10 * median and _keeps_growing(truth, x)
+        return cls(float(median if is_endless else peak), absolute)
 
     @property
     def least(self) -> float:
@@ -44,6 +49,23 @@ class Tolerance(NamedTuple):
         return (RELATIVE_TOLERANCE + rounding) * np.maximum(self.scale, abs(slopes))
 
 
+def _sizes(truth: Truth, x: np.ndarray) -> np.ndarray:
+    with np.errstate(all="ignore"):
+        return np.nan_to_num(abs(truth(x).value), nan=0, posinf=0)
+
+
+def _keeps_growing(truth: Truth, x: np.ndarray) -> bool:
+    """Whether the slope is largest at an end of x, or goes on rising as we zoom in on its peak."""
+    sizes = _sizes(truth, x)
+    if sizes[1:-1].max() < sizes.max():
+        return True
+    for _ in range(5):
+        before, place = sizes.max(), int(np.clip(sizes.argmax(), 1, len(x) - 2))
+        x = np.linspace(x[place - 1], x[place + 1], 101)
+        sizes = _sizes(truth, x)
+    return bool(sizes.max() > 1.1 * before)
+
+
 def ordinary_inputs(span: Span) -> np.ndarray:
     """From -2 to 2, where activations bend, or the nearest part of the span. None is a round number."""
     lo, hi = map(float, span)
@@ -52,19 +74,22 @@ def ordinary_inputs(span: Span) -> np.ndarray:
     return start + (stop - start) * (np.arange(500) + 1 / math.pi) / 500
 
 
-def inputs(span: Span, dtype: Format, trees: Sequence[Node] = ()) -> np.ndarray:
-    """Values of the format: fine grids, some of every binade, and those at the trees' breakpoints."""
+def inputs(span: Span, dtype: Format, trees: Sequence[Node] = (), every: int = 1) -> np.ndarray:
+    """Values of the format: fine grids, some of every binade, and those at the trees' breakpoints.
+
+    `every` thins all but the last.
+    """
     lo, hi = max(float(span[0]), -dtype.largest), min(float(span[1]), dtype.largest)
     if dtype.digits <= 11:
         ranks = np.arange(-dtype.rank(dtype.largest), dtype.rank(dtype.largest) + 1)
         x = dtype.at_ranks(ranks)
         is_kept = (abs(x) >= _TINY) | (ranks % 32 == 0)
-        return x[is_kept & (lo <= x) & (x <= hi)]
+        return x[is_kept & (ranks % every == 0) & (lo <= x) & (x <= hi)]
     sizes = 2 ** np.append(np.arange(-126, -10, 0.5), np.arange(-10, 128, 1 / 64))
     near = np.arange(-16, 16, 1 / 512)
     whole = np.linspace(max(lo, min(-REACH, hi / 2)), min(hi, max(REACH, lo * 2)), 8001)
     breakpoints = [landmarks(tree, grid)[1] for tree in trees for grid in (near, whole)]
-    x = dtype.round(np.concatenate([sizes, -sizes, near, whole, *breakpoints]))
+    x = dtype.round(np.concatenate([*(grid[::every] for grid in (sizes, -sizes, near, whole)), *breakpoints]))
     return np.unique(x[(lo <= x) & (x <= hi)])
 
 
@@ -142,13 +167,15 @@ def _is_flat(slopes: Slopes, chosen: np.ndarray) -> bool:
     return bool(np.mean(abs(slopes.value[chosen]) < 1e-9) > 0.95)
 
 
-def in_two_formats(narrow: Trial, wide: Gradient | None, span: Span, trees: Sequence[Node]) -> Finding:
+def in_two_formats(
+    narrow: Trial, wide: Gradient | None, span: Span, trees: Sequence[Node], every: int
+) -> Finding:
     """Judge a gradient in its format, and if it can be computed in float64, in that too.
 
     float64 shows a small mistake that the format's rounding would hide. The format need then show only
     what is its own, such as an overflow.
     """
-    x = inputs(span, narrow.dtype, trees)
+    x = inputs(span, narrow.dtype, trees, every)
     if not len(x):
         return Finding("unknown", "samples", reason=f"The range holds no value of {narrow.dtype.name}.")
     if wide is None:
@@ -159,7 +186,7 @@ def in_two_formats(narrow: Trial, wide: Gradient | None, span: Span, trees: Sequ
     found = narrow._replace(growth=2).judge(x)
     if found.nonfinite:
         return found
-    in_float64 = precise.judge(x if narrow.dtype is FLOAT32 else inputs(span, FLOAT32, trees))
+    in_float64 = precise.judge(x if narrow.dtype is FLOAT32 else inputs(span, FLOAT32, trees, every))
     if in_float64.verdict == "wrong":
         return in_float64
     if found.verdict == "wrong":
