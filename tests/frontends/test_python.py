@@ -337,6 +337,12 @@ def test_only_code_that_could_be_run_is_offered_that(run):
     assert "run" not in str(refusal.value)
 
 
+def test_a_layer_without_weights_is_refused():
+    torch = pytest.importorskip("torch")
+    with pytest.raises(actcli.Error, match="meta device"):
+        actcli.function(torch.nn.PReLU().to("meta"))
+
+
 def ramp(t):
     return t if t > 0 else 0
 

@@ -110,14 +110,18 @@ class Calls:
                 frame.scopes[0][name] = Variable(value.type, value, is_own=False)
         return frame
 
+    def _shared(self, definition: Definition, frame: Frame) -> tuple[dict[str, str], dict[str, Value]]:
+        """The template's types and numbers that a member has in common with the one that uses it."""
+        names = [self._name(part) for part in definition.template if part in frame.template]
+        known = frame.scopes[0].items()
+        numbers = {name: variable.value for name, variable in known if name in names and variable.value}
+        return {name: frame.types[name] for name in names if name in frame.types}, numbers
+
     def _template_arguments(
         self, definition: Definition, written: list[str], frame: Frame
     ) -> tuple[dict[str, str], dict[str, Value]]:
-        """Its template's types and numbers: those shared with the member that uses it, then those written."""
-        shared = [self._name(part) for part in definition.template if part in frame.template]
-        known = frame.scopes[0].items()
-        numbers = {name: variable.value for name, variable in known if name in shared and variable.value}
-        types = {name: frame.types[name] for name in shared if name in frame.types}
+        """Its template's types and numbers: those that are shared, and then those written between < and >."""
+        types, numbers = self._shared(definition, frame)
         open_names = [name for name in self._template(definition) if name not in types | numbers]
         for name, text in zip(open_names, written):
             if type := find_type(text, frame, self.definitions):

@@ -102,14 +102,7 @@ class Library:
     def _of_language(self, name: str, args: list[Value], keywords: Keywords) -> Value:
         env = self._env
         if not canonical(name):
-            hint = suggestion(name, FUNCTIONS) if len(name) > 3 else ""
-            is_factor = env.is_formula and (len(name) < 3 or name in env.parameters.given)
-            mend = (
-                f"For a product, write {name}*(...)."
-                if is_factor
-                else "Paste its definition too, or write it out."
-            )
-            raise Error(f"{excerpt(name)} is not a known function. {hint}".strip(), mend)
+            raise self._unknown_bare_name(name)
         if (module := self._unread_star()) and not hasattr(builtins, name):
             raise Error(f"{name} may come from {excerpt(module)}, which is not read.", "Import it by name.")
         row = catalogue.lookup(name)
@@ -117,6 +110,13 @@ class Library:
             env.findings.notes.append(f"{name} is not defined here, and is taken as the catalogue's.")
         operand = args[0] if args else None
         return language.overwriting(env, partial(self._bare_call, name, args), operand, keywords)
+
+    def _unknown_bare_name(self, name: str) -> Error:
+        hint = suggestion(name, FUNCTIONS) if len(name) > 3 else ""
+        cause = f"{excerpt(name)} is not a known function. {hint}".strip()
+        if self._env.is_formula and (len(name) < 3 or name in self._env.parameters.given):
+            return Error(cause, f"For a product, write {name}*(...).")
+        return Error(cause, "Paste its definition too, or write it out.")
 
     def _bare_call(self, name: str, args: list[Value], keywords: Keywords) -> Value:
         """In code, the name is a library's whose import was not pasted."""

@@ -134,6 +134,8 @@ class _Converter:
 
     def _array(self, array: Any) -> Value:
         """One number, if all its elements are equal. Else a short vector is a list of coefficients."""
+        if getattr(array, "is_meta", False):
+            raise Error("a tensor is on the meta device, and has no values.", "Load the weights first.")
         values = np.array(array.tolist() if hasattr(array, "tolist") else array.numpy())
         if values.dtype.kind in "fiu":
             if np.unique(values).size == 1:

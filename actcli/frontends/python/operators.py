@@ -118,12 +118,18 @@ def _arithmetic(env: Environment, sign: str, a: Term, b: Term, source: Source) -
         return terms.binary(sign, a, b).as_condition()
     if env.is_numpy and (a.is_float or b.is_float):
         a, b = _promoted(a, b), _promoted(b, a)
-    for ones, other in ((a, b), (b, a)):
-        if sign == "*" and ones.is_array and ones.literal == 1 and not other.varies:  # 0.25*torch.ones(1)
-            return other._replace(is_array=True, dtype=common(a.dtype, b.dtype))
+    if sign == "*" and (filled := _filled_with(a, b) or _filled_with(b, a)):
+        return filled
     if source.is_code and a.varies != b.varies:
         a, b = terms.worked_out(a), terms.worked_out(b)
     return terms.binary(sign, a, b, at_least=_NARROWEST_RESULT.get(sign, INT))
+
+
+def _filled_with(ones: Term, factor: Term) -> Term | None:
+    """0.25*torch.ones(1) is an array of plain 0.25, which can be a parameter's default."""
+    if not ones.is_array or ones.literal != 1 or factor.varies:
+        return None
+    return factor._replace(is_array=True, dtype=common(ones.dtype, factor.dtype))
 
 
 def _promoted(term: Term, other: Term) -> Term:

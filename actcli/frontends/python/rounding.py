@@ -50,20 +50,28 @@ def library_calls(result: Term, libraries: Collection[str], is_formula: bool) ->
         libraries: those that the code uses.
         is_formula: whether the text has no def or lambda. Without a library, its operators are actcli's.
     """
-    found = sorted(result.library_calls - {PROMOTION})
     steps = [step for step in nodes(result.node) if step.varies]
-    if libraries or not is_formula:
-        found += ["**"] if any(map(_is_library_power, steps)) else []
-        found += ["// or %"] if any(step.op == "floor" for step in steps) else []
+    operators = _library_operators(steps) if libraries or not is_formula else []
+    arithmetic = _framework_arithmetic(steps, libraries, is_promoted=PROMOTION in result.library_calls)
+    return (*sorted(result.library_calls - {PROMOTION}), *operators, *arithmetic)
+
+
+def _library_operators(steps: list[Node]) -> list[str]:
+    powers = ["**"] if any(map(_is_library_power, steps)) else []
+    return [*powers, "// or %"] if any(step.op == "floor" for step in steps) else powers
+
+
+def _framework_arithmetic(steps: list[Node], libraries: Collection[str], is_promoted: bool) -> list[str]:
     arithmetic = [step for step in steps if step.op in _ARITHMETIC]
+    if arithmetic and "triton" in libraries:
+        return ["Triton's arithmetic"]  # it fuses products into sums, and divides approximately
     framework = frameworks.autograd(libraries)
-    if "triton" in libraries and arithmetic:
-        found.append("Triton's arithmetic")  # it fuses products into sums, and divides approximately
-    elif framework and any(map(_has_inexact_constant, arithmetic)):
-        found.append(f"{framework}'s arithmetic with constants")
-    elif framework and arithmetic and PROMOTION in result.library_calls:
-        found.append(f"{framework}'s {PROMOTION}")  # torch.ones(1) is float32, and widens a float16 x
-    return tuple(found)
+    if not (arithmetic and framework):
+        return []
+    if any(map(_has_inexact_constant, arithmetic)):
+        return [f"{framework}'s arithmetic with constants"]
+    # torch.ones(1) is float32, and so widens a float16 x.
+    return [f"{framework}'s {PROMOTION}"] if is_promoted else []
 
 
 def _is_library_power(step: Node) -> bool:

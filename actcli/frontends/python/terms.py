@@ -92,31 +92,38 @@ def combine(build: Callable[..., Node], *operands: Term, at_least: str = BOOL) -
         build: makes the step's tree, given the `format` that it rounds to.
         at_least: the narrowest type that the result can have, such as REAL for a quotient.
     """
+    layout, needs_vector = _common_layout(operands)
+    dtype = dtypes.common(at_least, *(operand.dtype for operand in operands))
+    is_float = at_least == REAL or any(operand.is_float for operand in operands)
+    varies, is_array, library_calls, detached_by = False, False, frozenset[str](), frozenset[str]()
+    for operand in operands:
+        if operand.is_array and (operand.dtype, dtype) == (REAL, INPUT):
+            library_calls |= {PROMOTION}
+        varies |= operand.varies
+        is_array |= operand.is_array
+        library_calls |= operand.library_calls
+        detached_by |= operand.detached_by
+    return Term(
+        build(format=dtype if varies and dtype in dtypes.FORMATS else None),
+        is_array=is_array,
+        dtype=dtype,
+        layout=layout,
+        may_be_int=dtype not in (BOOL, INT) and not is_float,
+        needs_vector=needs_vector,
+        library_calls=library_calls,
+        detached_by=detached_by,
+    )
+
+
+def _common_layout(operands: tuple[Term, ...]) -> tuple[object, bool]:
+    """That of a step on these operands, and whether they pair up only if the input is one vector."""
     layouts = {operand.layout for operand in operands if operand.varies}
     needs_vector = any(operand.needs_vector for operand in operands)
     if PER_ROW in layouts and len(layouts) > 1:  # broadcasting would pair the rows with the columns
         layouts, needs_vector = layouts - {PER_ROW}, True
     if len(layouts) > 1:
         raise Error("arrays of different shapes or masks are combined.", "Write it elementwise, with where.")
-    dtype = dtypes.common(at_least, *(operand.dtype for operand in operands))
-    is_float = at_least == REAL or any(operand.is_float for operand in operands)
-    is_array, library_calls, detached_by = False, frozenset[str](), frozenset[str]()
-    for operand in operands:
-        if operand.is_array and (operand.dtype, dtype) == (REAL, INPUT):
-            library_calls |= {PROMOTION}
-        is_array |= operand.is_array
-        library_calls |= operand.library_calls
-        detached_by |= operand.detached_by
-    return Term(
-        build(format=dtype if layouts and dtype in dtypes.FORMATS else None),
-        is_array=is_array,
-        dtype=dtype,
-        layout=next(iter(layouts), None),
-        may_be_int=dtype not in (BOOL, INT) and not is_float,
-        needs_vector=needs_vector,
-        library_calls=library_calls,
-        detached_by=detached_by,
-    )
+    return next(iter(layouts), None), needs_vector
 
 
 def binary(sign: str, left: Term, right: Term, at_least: str = BOOL) -> Term:

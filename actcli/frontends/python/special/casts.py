@@ -7,6 +7,7 @@ from actcli.errors import Error
 from actcli.frontends import frameworks
 from actcli.frontends.formula import softmax
 from actcli.frontends.python import arrays, dtypes
+from actcli.frontends.python.environment import Environment
 from actcli.frontends.python.special.call import ARRAYS, Call, handles
 from actcli.frontends.python.terms import Term
 from actcli.frontends.python.values import Dotted, Items, Tensor, Unknown, Value
@@ -15,18 +16,22 @@ from actcli.frontends.python.values import Dotted, Items, Tensor, Unknown, Value
 def _retyped(call: Call, change: Callable[[Term], Term], may_share: bool) -> Value:
     env, operand = call.env, call.operand
     if isinstance(operand, Items) and len({env.term(item).node for item in operand.values}) > 1:
-        if any(map(env.varies, operand.values)):
-            return operand
-        return Items(tuple(Tensor(change(env.term(item)._replace(is_array=True))) for item in operand.values))
-    if isinstance(operand, Tensor) and isinstance(env.held(operand), Unknown):
+        return _retyped_items(env, operand, change)
+    if not isinstance(operand, Tensor):
+        return Tensor(change(env.term(operand)._replace(is_array=True)))
+    if isinstance(env.held(operand), Unknown):
         return operand  # it may still be filled
     term = env.term(operand)
     result = change(term._replace(is_array=True))
-    if isinstance(operand, Tensor) and operand.is_list and term.varies:  # its items may differ in type
+    if operand.is_list and term.varies:  # its items may differ in type
         result = result.computed_by(frameworks.short_name(call.name))
-    if may_share and term.is_array and isinstance(operand, Tensor):
-        return env.view(result, operand)
-    return Tensor(result)
+    return env.view(result, operand) if may_share and term.is_array else Tensor(result)
+
+
+def _retyped_items(env: Environment, items: Items, change: Callable[[Term], Term]) -> Items:
+    if any(map(env.varies, items.values)):
+        return items
+    return Items(tuple(Tensor(change(env.term(item)._replace(is_array=True))) for item in items.values))
 
 
 def _bit_cast() -> Error:
