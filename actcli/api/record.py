@@ -131,7 +131,8 @@ class Recording:
 
     def _notes(self) -> Iterator[str]:
         for remark, about in self._watcher.remarks.items():
-            names = list(about)
+            if not (names := list(about)):
+                continue
             more = f" and {len(names) - _NAMES_SHOWN:,} more" if len(names) > _NAMES_SHOWN else ""
             yield _NOTES[remark].format(", ".join(names[:_NAMES_SHOWN]) + more)
 

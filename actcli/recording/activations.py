@@ -33,6 +33,12 @@ class Measurement:
     custom_function: str | None = None  # whose backward takes the place of these slopes
     is_gated: bool = False
 
+    def takes_in(self, later: Unmeasured) -> bool:
+        """Whether a later call is part of it: yes in `relu(x) ** 2`, but not in `sigmoid(x).log()`."""
+        return not self.is_gated and (
+            self.function not in calls.ACTIVATIONS or later.function in calls.POWERS
+        )
+
     def multiply(self, factors: Tensor, dtype: torch.dtype) -> None:
         """Make it the product of a gated block, where the outputs were cast to `dtype` first."""
         factors, product_type = factors.detach(), torch.promote_types(dtype, factors.dtype)
@@ -123,22 +129,23 @@ class Finder:
 
     def _classify(self, step: Step, call: Call, source: Step, operands: list[Tensor]) -> None:
         """Measure the step now if it is an activation, or mark it if it may turn out to be part of one."""
-        is_nonlinear = call.name in calls.NONLINEAR or (len(operands) > 1 and call.name not in calls.SUMS)
-        # A sum of activations stays several rows, unless a detach makes one term supply the slope of another.
-        joins = len(operands) > 1 and (is_nonlinear or step.has_detach)
+        joins = _joins(call, operands, step)
         if joins and self._join(step, source, source.value, operands[-1]):
             return
         if call.name in calls.ACTIVATIONS:
             self._start_row(step, source, call.name, operands[-1])
         elif call.name in calls.ACTIVATIONS_AFTER_LAYERS and source.follows_layer:
             self._start_row(step, _layer_output(source), call.name, operands[-1])
-        elif is_nonlinear or (call.name in calls.SCALINGS and self._is_formula(source)):
+        elif joins or call.name in calls.NONLINEAR or self._scales_formula(call, source):
             step.unmeasured = step.unmeasured or Unmeasured(call.name, enclosing_custom_function())
         else:
             step.is_output = source.is_output and call.name in calls.CASTS
 
-    def _is_formula(self, step: Step) -> bool:
-        found = self._waiting.get(step.activations[-1]) if step.is_output else None
+    def _scales_formula(self, call: Call, source: Step) -> bool:
+        """As the division in `x * relu6(x + 3) / 6` does."""
+        if call.name not in calls.SCALINGS or not source.is_output:
+            return False
+        found = self._waiting.get(source.activations[-1])
         return bool(found and found.function.startswith(_FORMULA))
 
     def _end_formula(self, step: Step, unmeasured: Unmeasured, tensor: Tensor) -> None:
@@ -146,7 +153,7 @@ class Finder:
         if not step.activations:
             if step.follows_layer:
                 found = self._start_row(step, _layer_output(step), unmeasured.function, tensor)
-        elif (last := self._waiting.get(step.activations[-1])) and last.source and not last.is_gated:
+        elif (last := self._waiting.get(step.activations[-1])) and last.source and last.takes_in(unmeasured):
             source = common_source([step, last.source]) or last.source
             found = self._join(step, source, last.inputs if source is last.source else source.value, tensor)
         step.unmeasured = None
@@ -216,6 +223,14 @@ class Finder:
                     self._deliver(self._waiting.pop(number))
 
 
+def _joins(call: Call, operands: list[Tensor], step: Step) -> bool:
+    """Whether the call makes one formula of its operands.
+
+    A sum of activations stays several rows, unless a detach makes one term supply the slope of another.
+    """
+    return len(operands) > 1 and (call.name not in calls.SUMS or step.has_detach)
+
+
 def _layer_output(step: Step) -> Step:
     """Where its formula starts: at the layer's output, or after a bias was added to that."""
     for earlier in step.lineage():
@@ -228,9 +243,11 @@ def _layer_output(step: Step) -> Step:
 def _varying(call: Call) -> list[Tensor]:
     """The operands that are not parameters or scalars, if they all have one shape."""
     tensors = call.tensors[:1] if call.name in calls.ACTIVATIONS or call.name in calls.CASTS else call.tensors
-    tensors = [tensor for tensor in tensors if not issubclass(type(tensor), nn.Parameter) and tensor.ndim]
-    if len(tensors) < 2:
-        return tensors
+    tensors = [tensor for tensor in tensors if not isinstance(tensor, nn.Parameter) and tensor.ndim]
+    return tensors if len(tensors) < 2 else _of_one_shape(tensors)
+
+
+def _of_one_shape(tensors: list[Tensor]) -> list[Tensor]:
     if tensors[0].is_nested:
         return []
     tensors = [tensor for tensor in tensors if tensor.numel() > 1] or tensors

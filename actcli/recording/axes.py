@@ -10,8 +10,8 @@ from actcli.recording.tags import Tags
 _UNITS_LAST = {"linear", "bilinear", "addmm", "embedding"}
 _CHANNEL_NORMS = {"batch_norm", "group_norm", "instance_norm"}
 _CONVOLUTIONS = {f"conv{kind}{n}d": n for kind in ("", "_transpose") for n in (1, 2, 3)}
-_PRODUCTS = {"matmul", "mm", "bmm", "baddbmm", "einsum", "tensordot"}
-LAYERS = {*_UNITS_LAST, *_CHANNEL_NORMS, *_CONVOLUTIONS, *_PRODUCTS, "layer_norm", "rms_norm"}
+_MATRIX_PRODUCTS = {"matmul", "mm", "bmm", "baddbmm", "einsum", "tensordot"}
+LAYERS = {*_UNITS_LAST, *_CHANNEL_NORMS, *_CONVOLUTIONS, *_MATRIX_PRODUCTS, "layer_norm", "rms_norm"}
 _VIEWS = {
     "chunk", "flatten", "get", "getitem", "moveaxis", "movedim", "narrow", "permute", "reshape", "select",
     "split", "squeeze", "swapaxes", "swapdims", "t", "transpose", "unbind", "unflatten", "unsqueeze", "view",
@@ -35,7 +35,7 @@ class Axes(Tags[Units]):
         """Tag one result of a call."""
         if call.name in LAYERS and (axis := _layer_axis(call, result)):
             self.set(result, Units(axis, True))
-        elif call.name not in _PRODUCTS:
+        elif call.name not in _MATRIX_PRODUCTS:
             for source in call.tensors:
                 if (units := self.get(source)) and (inherited := _inherited(units, source, call, result)):
                     self.set(result, inherited)
@@ -49,15 +49,20 @@ def _layer_axis(call: Call, result: Tensor) -> int | None:
         return 1 - result.ndim
     if call.name in _UNITS_LAST:
         return -1
-    if call.name in ("matmul", "mm"):
-        left, right = call.tensors[:2]
-        if isinstance(left, nn.Parameter) and result.ndim > 1:
-            return -2
-        return -1 if right.ndim == 2 or isinstance(right, nn.Parameter) else None
+    if call.name in _MATRIX_PRODUCTS:
+        return _product_axis(call, result)
+    return -1 if call.tensors[-1].ndim == 1 else None  # a norm, whose weight shows if it is of the last axis
+
+
+def _product_axis(call: Call, result: Tensor) -> int | None:
     if call.name == "einsum":
         return _einsum_axis(call)
-    is_norm_of_last_axis = call.name not in _PRODUCTS and call.tensors[-1].ndim == 1
-    return -1 if is_norm_of_last_axis else None
+    if call.name not in ("matmul", "mm"):
+        return None
+    left, right = call.tensors[:2]
+    if isinstance(left, nn.Parameter) and result.ndim > 1:
+        return -2
+    return -1 if right.ndim == 2 or isinstance(right, nn.Parameter) else None
 
 
 def _einsum_axis(call: Call) -> int | None:
@@ -70,29 +75,26 @@ def _einsum_axis(call: Call) -> int | None:
     return axes[-1] if axes else None
 
 
-def _axis_with_stride(view: Tensor, stride: int, most: int) -> int | None:
-    """The longest such axis, of a length up to `most`."""
-    strides = view.stride()
-    steps = enumerate(zip(view.shape, strides), -len(strides))
-    alike = [(length, axis) for axis, (length, step) in steps if step == stride and length <= most]
-    return max(alike)[1] if alike else None
-
-
 def _inherited(units: Units, source: Tensor, call: Call, result: Tensor) -> Units | None:
-    """A view has the units where it has their stride. Other results have them where the source does."""
+    """A result has the units where its source does, if its shape agrees."""
     if source.is_nested or result.is_nested:
         return units
     axis, before, after = units.axis, source.shape, result.shape
     if len(before) < -axis:
         return None
     if call.name in _VIEWS and result.untyped_storage() is source.untyped_storage():
-        if found := _axis_with_stride(result, source.stride(axis), before[axis]):
-            return units if found == axis else Units(found, units.is_layer_output)
-        return units if call.name == "getitem" and len(after) == len(before) else None  # as in x[..., ::2]
+        return _in_view(units, source, call, result)
     if len(after) == len(before):
         is_kept = after[axis] == before[axis] or call.name in ("cat", "concat", "glu")
     else:
         is_kept = after[axis:] == before[axis:]
-    if not is_kept:
-        return None
-    return units if call.name in _LIKE_LAYERS or not units.is_layer_output else Units(axis, False)
+    return Units(axis, units.is_layer_output and call.name in _LIKE_LAYERS) if is_kept else None
+
+
+def _in_view(units: Units, source: Tensor, call: Call, view: Tensor) -> Units | None:
+    """On the longest axis that has their stride, and is no longer than theirs."""
+    size, stride = source.shape[units.axis], source.stride(units.axis)
+    axes = enumerate(zip(view.shape, view.stride()), -view.ndim)
+    if alike := [(length, axis) for axis, (length, step) in axes if step == stride and length <= size]:
+        return Units(max(alike)[1], units.is_layer_output)
+    return units if call.name == "getitem" and view.ndim == source.ndim else None  # as in x[..., ::2]

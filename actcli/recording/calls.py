@@ -23,6 +23,7 @@ NONLINEAR = ACTIVATIONS_AFTER_LAYERS | {
 }  # fmt: skip
 CASTS = frozenset({"bfloat16", "clone", "contiguous", "double", "float", "half", "to", "type", "type_as"})
 PRODUCTS = frozenset({"mul", "multiply", "rmul", "imul"})
+POWERS = PRODUCTS | {"pow", "square"}
 SCALINGS = PRODUCTS | {"div", "truediv"}
 SUMS = frozenset({"add", "radd", "iadd", "sub", "rsub", "isub"})
 ELEMENTWISE = ACTIVATIONS | NONLINEAR | CASTS | SCALINGS | SUMS | {

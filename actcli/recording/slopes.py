@@ -11,8 +11,8 @@ from torch.autograd.graph import saved_tensors_hooks
 from torch.utils._python_dispatch import _disable_current_modes
 
 _PIECE = 1 << 18  # values
+_LARGE = 16 * _PIECE  # from here on, fresh memory for each intermediate costs more than joining pieces
 _APPLY = torch.autograd.Function.apply.__code__
-_CALL_MODULE = torch.nn.Module._call_impl.__code__
 
 
 @contextmanager
@@ -50,14 +50,14 @@ def measure(
     Args:
         function: it must not write to its argument.
         x: the inputs.
-        in_pieces: run a few samples at a time, which keeps a formula's intermediate values in the cache.
+        in_pieces: whether it may be run on a few samples at a time.
     """
     with unobserved(), torch.enable_grad(), same_random_state(x.device):
         inputs = torch.cat(x.detach().unbind()) if x.is_nested else x.detach().clone()
-        pieces = inputs.numel() // _PIECE
-        if not (in_pieces and pieces > 1 and x.is_cpu):
+        if not (in_pieces and inputs.numel() >= _LARGE and x.is_cpu):
             return inputs, *_with_slopes(function, inputs)
-        outputs, slopes = zip(*(_with_slopes(function, piece) for piece in inputs.chunk(pieces)))
+        pieces = inputs.chunk(inputs.numel() // _PIECE)
+        outputs, slopes = zip(*(_with_slopes(function, piece) for piece in pieces))
         return inputs, torch.cat(outputs), None if slopes[0] is None else torch.cat(slopes)
 
 
@@ -65,7 +65,7 @@ def _with_slopes(function: Callable[[Tensor], Tensor], x: Tensor) -> tuple[Tenso
     x = x.detach().requires_grad_()
     y = function(x)
     try:
-        return y.detach(), torch.autograd.grad(y, x, torch.ones_like(y))[0]
+        return y.detach(), torch.autograd.grad(y, x, y.new_ones(()).expand_as(y))[0]
     except RuntimeError:  # it is detached, or has no backward
         return y.detach(), None
 
@@ -73,7 +73,7 @@ def _with_slopes(function: Callable[[Tensor], Tensor], x: Tensor) -> tuple[Tenso
 def enclosing_custom_function() -> str | None:
     """The name of the autograd.Function whose forward is running, in the innermost module's own code."""
     frame: FrameType | None = sys._getframe()
-    while frame and frame.f_code is not _CALL_MODULE:
+    while frame and frame.f_globals.get("__name__") != torch.nn.Module.__module__:
         if frame.f_code is _APPLY and "Checkpoint" not in (name := frame.f_locals["cls"].__name__):
             return name
         frame = frame.f_back

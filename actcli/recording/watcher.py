@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode, _get_current_function_mode
+from torch.utils.module_tracker import ModuleTracker
 
 from actcli.recording import calls
 from actcli.recording.activations import Finder, Measurement
@@ -27,6 +28,7 @@ _UNWATCHED = (nn.MultiheadAttention, nn.TransformerEncoder)
 _FUSED = (nn.RNNBase, nn.RNNCellBase, torch.jit.ScriptModule)
 _WITHOUT_HOOKS = (nn.Linear, nn.Conv2d, nn.BatchNorm2d, nn.LayerNorm, nn.Dropout, nn.Identity)  # for speed
 _DRIVERS = ("torch.", "transformers.generation")  # their methods run many passes, or only call forward
+_TRACKER = ModuleTracker()  # its is_bw tells whether a backward pass is running
 
 
 class _Running(NamedTuple):
@@ -128,7 +130,7 @@ class Watcher(TorchFunctionMode):
 
     def _ignores(self, module: nn.Module) -> bool:
         """Checkpointing runs modules again during the backward pass, and a copy of a model has our hooks."""
-        if id(module) not in self._names or _is_in_backward():
+        if id(module) not in self._names or _TRACKER.is_bw:
             return True
         if threading.get_ident() != self._thread:
             self._remark(Remark.OTHER_THREAD, type(self._model).__name__)
@@ -192,7 +194,7 @@ class Watcher(TorchFunctionMode):
             module = self._method.f_locals["self"]
         else:
             return None
-        if _is_in_backward():
+        if _TRACKER.is_bw:
             return None
         owner = self._names[id(module)]
         if isinstance(module, nn.GLU) and owner:
@@ -202,7 +204,10 @@ class Watcher(TorchFunctionMode):
     def _numbered(self, name: str) -> str:
         self._calls[name] += 1
         numbered = name if self._calls[name] == 1 else f"{name}#{self._calls[name]}"
-        self.order.setdefault(numbered, len(self.order))
+        if numbered not in self.order:
+            self.order[numbered] = len(self.order)
+            for running in self._running:  # they have a row inside, after all
+                self.remarks.get(Remark.NOT_ELEMENTWISE, {}).pop(type(running.module).__name__, None)
         return numbered
 
     def _hand_on(self, found: Measurement) -> None:
@@ -221,7 +226,3 @@ class Watcher(TorchFunctionMode):
 
     def _remark(self, remark: Remark, name: str) -> None:
         self.remarks.setdefault(remark, {})[name] = None
-
-
-def _is_in_backward() -> bool:
-    return torch._C._current_graph_task_id() != -1

@@ -18,6 +18,7 @@ from actcli import record
 MODELS = {
     "gpt2": "distilbert/distilgpt2",
     "llama": "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "llama, token by token": "HuggingFaceTB/SmolLM2-135M-Instruct",
     "resnet": "microsoft/resnet-50",
 }
 COUNTS = ("dead", "never_active", "peak_unit", "zero_share", "saturated_share", "active_share")
@@ -61,7 +62,7 @@ def hooks(model, kind, totals):
         def gated(_, inputs, output):
             totals.setdefault(name, Totals()).add(module.act_fn.forward, gates.pop(name), -1, output)
 
-        if kind == "llama" and name.endswith(".mlp"):
+        if kind.startswith("llama") and name.endswith(".mlp"):
             keep = module.gate_proj.register_forward_hook(lambda _, inputs, y: gates.update({name: y}))
             stack.enter_context(keep)
             stack.enter_context(module.up_proj.register_forward_hook(gated))
@@ -78,6 +79,8 @@ def inputs(kind):
         return [torch.randn(2, 3, side, side) for side in (224, 160)]
     text = (Path(__file__).parents[2] / "docs" / "development.md").read_text()[:6000]
     tokens = transformers.AutoTokenizer.from_pretrained(MODELS[kind])(text, return_tensors="pt").input_ids
+    if kind.endswith("token by token"):
+        return tokens[:, :20].split(1, dim=1)
     return [tokens[:, :768].reshape(4, -1), tokens[:, 768:1024]]
 
 
@@ -106,9 +109,7 @@ def main(kinds):
         rows = zip(*(found[name].tolist() for name in COUNTS))
         equal = sum(list(row) == own.counts() for row, own in zip(rows, totals.values(), strict=True))
         ratio = (hooked - plain) / (recorded - plain)
-        print(
-            f"| {MODELS[kind]} | {plain:.2f} s | {hooked:.2f} s | {recorded:.2f} s | {ratio:.2f} | ", end=""
-        )
+        print(f"| {kind} | {plain:.2f} s | {hooked:.2f} s | {recorded:.2f} s | {ratio:.2f} | ", end="")
         print(f"{equal} of {len(found)} layers |", *found.notes, flush=True)
         if folder := os.environ.get("FIGURES"):
             found.save(f"{folder}/{kind}.png")

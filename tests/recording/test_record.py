@@ -144,6 +144,7 @@ def test_a_module_called_twice_has_two_rows():
     "forward",
     [
         lambda self, x: self.act(self.gate(x)) * self.up(x),
+        lambda self, x: (lambda a, b: F.silu(a) * b)(*torch.cat([self.gate(x), self.up(x)], -1).chunk(2, -1)),
         lambda self, x: self.up(x).mul_(F.silu(self.gate(x)).float()),
         lambda self, x: (lambda g: g * g.sigmoid() * self.up(x))(self.gate(x)),
     ],
@@ -311,7 +312,7 @@ def test_a_model_that_was_made_in_inference_mode():
     assert found.trace.tolist() == ["1"] and not found.notes
 
 
-@pytest.mark.parametrize("shape", [(2, 1), (5, 400, 300)])
+@pytest.mark.parametrize("shape", [(2, 1), (5, 2800, 300)])
 def test_a_module_of_ones_own_on_very_few_or_many_values(shape):
     class Squared(nn.Module):
         def forward(self, x):
@@ -325,7 +326,6 @@ def test_a_module_of_ones_own_on_very_few_or_many_values(shape):
     "act",
     [
         lambda x: F.relu(x) ** 2, lambda x: F.relu(x, inplace=True).square(),
-        lambda x: F.relu(x).clamp(max=0.5),
         lambda x: x * x, lambda x: x**3, lambda x: x * (x > 0), lambda x: x.masked_fill(x < 0, 0),
         lambda x: x * F.relu6(x + 3) / 6, lambda x: x + torch.sin(x) ** 2, lambda x: torch.exp(-(x**2)),
         lambda x: 1 / (1 + torch.exp(-x)), lambda x: torch.log1p(x.exp()), lambda x: torch.max(x, 0.1 * x),
@@ -354,6 +354,27 @@ def test_squares_for_a_norm_are_no_activation(act):
     found = layers(model)
     assert len(found) == 1
     assert_row(found, 0, outputs_of(model.gate), act)
+
+
+def test_a_loss_is_no_part_of_the_activation():
+    model = Block(lambda self, x: -(self.up(x) * torch.sigmoid(self.gate(x)).log()).mean())
+    assert_row(layers(model), 0, outputs_of(model.gate), torch.sigmoid)
+
+
+def test_a_small_layer_of_ones_own_under_autocast():
+    class Dense(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.weight = nn.Parameter(torch.eye(6) + 0.1)
+
+        def forward(self, x):
+            return F.relu(F.linear(x, self.weight))
+
+    model = nn.Sequential(Dense())
+    with record(model) as recording, torch.autocast("cpu", torch.bfloat16):
+        model(batches()[0]).sum().backward()
+    found = recording.summarise()
+    assert found.trace.tolist() == ["0.relu()"] and not found.notes and model[0].weight.grad.any()
 
 
 def test_a_learned_activation_that_starts_as_the_identity():

@@ -49,8 +49,11 @@ class Census:
         self._shift = max(8 * self._bits.itemsize - 16, 0)
         self._height = max(_BLOCK // math.prod(trace.x.shape[1:]), 16)  # rows in a block
         counts = np.zeros(1 << 16, int)
-        for part in in_order(self._count, row_blocks(self._rows, _BLOCK // 2)):
+        self._contents: list[tuple[slice, np.ndarray]] = []  # rows, and a bit for each code in them
+        pieces = row_blocks(self._rows, _BLOCK // 2)
+        for rows, part in zip(pieces, in_order(self._count, pieces), strict=True):
             counts += part
+            self._contents.append((rows, np.packbits(part > 0)))
         self._present = np.flatnonzero(counts)
         self.counts = counts[self._present]
         self.values = self._rows.decode(
@@ -81,13 +84,17 @@ class Census:
     def first_unit_with(self, axis: int | None, wanted: np.ndarray) -> int:
         """The lowest unit that has one of the `wanted` values: a mask of `values`, with at least one true."""
         table, wanted_codes = self._table(wanted), self._present[wanted].tolist()
+        wanted_bits, may_have = np.packbits(table), np.zeros(self._rows.shape[0], bool)
+        for rows, bits in self._contents:
+            may_have[rows] = (bits & wanted_bits).any()
 
         def first(block: Block) -> float:
             codes = self._codes(self._rows.as_stored(block.rows))
             found = codes == wanted_codes[0] if len(wanted_codes) == 1 else table.take(codes)
             return block.units.start + block.boxed(found).any(SAMPLES).argmax() if found.any() else math.inf
 
-        return int(min(in_order(first, blocks(self._trace, axis, self._height))))
+        likely = [block for block in blocks(self._trace, axis, self._height) if may_have[block.rows].any()]
+        return int(min(in_order(first, likely)))
 
     def units_where(
         self, axis: int | None, scores: np.ndarray, holds: Callable[[np.ndarray, np.ndarray], np.ndarray]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 SAMPLES = (0, 2)  # the axes of a box that are not its units
+_LONG_RUN = 1024
 
 
 def count(mask: np.ndarray) -> np.ndarray:
@@ -19,7 +20,14 @@ def count(mask: np.ndarray) -> np.ndarray:
     if units == 1 or total in (0, mask.size):  # which is far quicker to find
         return np.full(units, total // units)
     narrowest = np.min_scalar_type(mask.size // units)
-    return mask.view(np.uint8).sum(axis=SAMPLES, dtype=narrowest).astype(int)
+    return _by_unit(np.add, mask.view(np.uint8), narrowest).astype(int)
+
+
+def _by_unit(combine: np.ufunc, box: np.ndarray, dtype: np.dtype | None = None) -> np.ndarray:
+    """Reduce a box to an entry per unit. numpy is slow along short runs, so the rows are combined first."""
+    if len(box) > 1 and 1 < box.shape[2] < _LONG_RUN:
+        box = combine.reduce(box, 0, dtype, keepdims=True)
+    return combine.reduce(box, SAMPLES, dtype)
 
 
 class Moments(NamedTuple):
@@ -73,8 +81,8 @@ class Statistics(NamedTuple):
             return np.zeros(units, int) if mask is None else count(mask if valid is None else mask & valid)
 
         n = np.full(units, values.size // units) if valid is None else count(valid)
-        least = _kept(values, valid, np.inf).min(axis=SAMPLES).astype(float)
-        greatest = _kept(values, valid, -np.inf).max(axis=SAMPLES).astype(float)
+        least = _by_unit(np.minimum, _kept(values, valid, np.inf)).astype(float)
+        greatest = _by_unit(np.maximum, _kept(values, valid, -np.inf)).astype(float)
         worst_error = np.full(units, np.nan)
         if errors is not None:
             worst_error = np.fmax.reduce(_kept(errors, valid, np.nan), axis=SAMPLES)
@@ -173,20 +181,20 @@ def _moments(
     values: np.ndarray, valid: np.ndarray | None, n: np.ndarray, peak: np.ndarray, with_kurtosis: bool
 ) -> Moments:
     """By two passes: the first finds a centre, and the second sums powers of the distances from it."""
-    residuals = values.astype(float)
+    wide = values.astype(float, copy=False)
     extreme = (peak > 1e50) | ((peak < 1e-50) & (peak > 0))  # their fourth powers would leave the range
     scale: np.ndarray | float = 1.0
     if extreme.any():
         scale = np.where(extreme, np.ldexp(1.0, np.frexp(peak)[1] - 1), 1)
-        residuals /= scale[:, None]
-    centre = _kept(residuals, valid, 0).sum(axis=SAMPLES) / n
-    residuals -= centre[:, None]
+        wide = wide / scale[:, None]
+    centre = _by_unit(np.add, _kept(wide, valid, 0)) / n
+    residuals = np.subtract(wide, centre[:, None], out=None if wide is values else wide)
     residuals = _kept(residuals, valid, 0)
 
     def mean_product(first: np.ndarray, second: np.ndarray) -> np.ndarray:
         return np.einsum("ijk,ijk->j", first, second) / n
 
-    shift = residuals.sum(axis=SAMPLES) / n
+    shift = _by_unit(np.add, residuals) / n
     variance = np.maximum(mean_product(residuals, residuals) - shift * shift, 0)
     std = np.sqrt(variance)
     skewness = kurtosis = np.zeros(len(n))
