@@ -24,7 +24,7 @@ def measure(command):
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    assert os.waitstatus_to_exitcode(status) in ((0, 1) if command[1] == "check-monotonic" else (0,)), command
+    assert os.waitstatus_to_exitcode(status) in ((0, 1) if command[1].startswith("check-") else (0,)), command
     return time.perf_counter() - start, usage.ru_maxrss / 1024
 
 
