@@ -23,7 +23,7 @@ from actcli.api.running import is_code
 from actcli.api.subjects import Subject, as_function
 from actcli.api.written_gradients import ReadGradient, read_gradients, run_gradients
 from actcli.compute.gradients import truth
-from actcli.compute.gradients.arguments import Arguments, with_ignored_upstream
+from actcli.compute.gradients.arguments import UPSTREAM, Arguments, with_ignored_upstream
 from actcli.compute.gradients.sampled import (
     REACH,
     THINNED,
@@ -238,7 +238,7 @@ def _by_running_autograd(code: "Loaded", subject: Subject, asked: Asked) -> Find
 
     if asked.run:
         asked.notes.append(f"Run with {versions()}.")
-    autograd, dtype = Autograd(code.label, code.code, asked.wrt), asked.format
+    autograd, dtype = Autograd(code.label, code.code, asked.wrt, UPSTREAM), asked.format
     probe = ordinary_inputs(asked.sampled_span)
     autograd.check_elementwise(probe, dtype)
     widest = FLOAT64 if autograd.takes_float64(probe) else dtype
@@ -307,7 +307,7 @@ def _at_samples(forward: _Forward, gradient: Gradient, wide: Gradient | None, as
     with np.errstate(all="ignore"):
         tolerance = Tolerance.of(forward.truth, span, asked.tolerance)
     trees = [forward.formula.tree] if forward.formula else []
-    every = 1 if asked.wrt == "x" else THINNED  # autograd gives a parameter's gradient one input at a time
+    every = 1 if asked.wrt == "x" else THINNED  # by a parameter, autograd may need a call for each
     found = in_two_formats(Trial(gradient, forward.truth, tolerance, asked.format), wide, span, trees, every)
     if found.verdict == "correct" and not forward.is_sure:
         reason = (

@@ -272,7 +272,8 @@ def _read_x(x: object) -> Trace | None:
 def _check_activations(document: Document, sweep: dict[str, list[str]], is_shared: bool) -> None:
     """So that a fault in a file's own functions is reported with the file. Others may share its settings."""
     try:
-        bind([document.activations], {} if is_shared else document.settings, {**document.settings, **sweep})
+        required = {} if is_shared else document.settings
+        bind([document.activations], required, {**document.settings, **sweep}, may_run=False)
     except Error as error:
         raise error.within(", ".join(document.paths)) from None
 

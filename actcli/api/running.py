@@ -54,13 +54,16 @@ def is_code(subject: object) -> bool:
 def loaded(subject: Any, call: str | None, sweep: Mapping[str, Sequence[str]]) -> "list[Loaded]":
     """Code that is named, or a live callable, ready to call. A layer gives one for each of its channels."""
     from actcli.running.named import Loaded, load
+    from actcli.running.python_functions import is_autograd_function
 
     label, code = subject.label if isinstance(subject, Labelled) else None, unlabelled(subject)
     if isinstance(code, str):
         written = labelled(code)
         found = load(written._replace(label=label or written.label), call, sweep)
     else:
-        found = [Loaded(label or from_callable(code).label, code)]
+        found = [
+            Loaded(label or from_callable(code).label, code.apply if is_autograd_function(code) else code)
+        ]
     if "torch" not in sys.modules:
         return found
     from actcli.running.channels import channels

@@ -92,7 +92,11 @@ def read_gradients(gradient: Subject, values: Sweep, stated: Mapping[str, str]) 
 
 
 def _unset(argument: Subject, values: Sweep) -> list[str]:
-    return [name for name, default in parameters_of(argument, values).items() if name == "y" or not default]
+    try:
+        defaults = parameters_of(argument, values)
+    except Error:  # `bind` refuses it too, and says more
+        return []
+    return [name for name, default in defaults.items() if name == "y" or not default]
 
 
 def _used_names(function: Function, unset: list[str]) -> list[str]:
@@ -121,7 +125,8 @@ def run_gradients(
         variants = [Found(getattr(gradient, "__name__", "the gradient"), with_settings(gradient, {})[0])]
     for found in variants:
         names = found.function.unset()
-        if "ctx" in names or is_autograd_function(getattr(found.function, "code", None)):
+        code = getattr(found.function, "code", None)
+        if "ctx" in names or is_autograd_function(getattr(code, "__self__", code)):
             raise _backward_is_run_by_autograd()
         call, description = of_columns(found, dtype)
         suffix = found.label[found.label.rfind("[") :] if len(variants) > 1 else ""

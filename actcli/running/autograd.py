@@ -15,8 +15,6 @@ from actcli.running.calling import outputs_of
 from actcli.running.imported import users_code
 from actcli.running.tensors import Channel, applied, as_tensor
 
-# What the loss passes back. It is not 1, so that a backward that ignores it is caught, and it scales exactly.
-_UPSTREAM = -0.5
 _TRIED_SINGLY = 200
 
 
@@ -27,10 +25,11 @@ class Autograd:
         label: for messages.
         code: the callable.
         wrt: "x", or the name of a module's parameter or of a function's argument.
+        upstream: the gradient that the loss passes back, which the results are divided by.
     """
 
-    def __init__(self, label: str, code: Callable[..., Any], wrt: str) -> None:
-        self.label, self.code, self.wrt = label, code, wrt
+    def __init__(self, label: str, code: Callable[..., Any], wrt: str, upstream: float) -> None:
+        self.label, self.code, self.wrt, self.upstream = label, code, wrt, upstream
         self._state = Snapshot(code)
         self.parameter = None if wrt == "x" else _parameter(code, wrt)
 
@@ -47,10 +46,11 @@ class Autograd:
             inputs = as_tensor(self.code, x, dtype)
             if self.parameter is None:
                 leaf = inputs.requires_grad_()
-                found = _gradient(applied(self.code, leaf.clone()), leaf)  # the code may work in place
+                output = applied(self.code, leaf.clone())  # the code may work in place
+                found = _gradient(output, leaf, self.upstream)
             else:
                 found = self._by_parameter(inputs, self.parameter.to(inputs))
-        return found.detach().cpu().double().numpy() / _UPSTREAM
+        return found.detach().cpu().double().numpy() / self.upstream
 
     def _by_parameter(self, inputs: torch.Tensor, value: torch.Tensor) -> torch.Tensor:
         """A parameter's gradient is a sum over the inputs, so each input needs a parameter of its own.
@@ -60,7 +60,8 @@ class Autograd:
 
         def gradient(x: torch.Tensor, values: torch.Tensor) -> torch.Tensor:
             leaf = values.clone().requires_grad_()
-            return _gradient(applied(self.code, x.clone(), **{self.wrt: leaf}), leaf).reshape(-1)
+            output = applied(self.code, x.clone(), **{self.wrt: leaf})
+            return _gradient(output, leaf, self.upstream).reshape(-1)
 
         def one_at_a_time(x: torch.Tensor) -> torch.Tensor:
             return torch.cat([gradient(one, value) for one in x.split(1)])
@@ -100,12 +101,11 @@ class Autograd:
             yield
 
 
-def _gradient(output: torch.Tensor, leaf: torch.Tensor) -> torch.Tensor:
+def _gradient(output: torch.Tensor, leaf: torch.Tensor, upstream: float) -> torch.Tensor:
     """0 where the output is cut off from the leaf, since training then gets nothing."""
     if not output.requires_grad:
         return torch.zeros_like(leaf)
-    upstream = torch.full_like(output, _UPSTREAM)
-    return torch.autograd.grad(output, leaf, upstream, materialize_grads=True)[0]
+    return torch.autograd.grad(output, leaf, torch.full_like(output, upstream), materialize_grads=True)[0]
 
 
 def _parameter(code: Callable[..., Any], name: str) -> torch.Tensor:

@@ -48,7 +48,7 @@ class CFunction(NamedTuple):
             if item.is_array or (item.is_integer and item.name in inputs):
                 raise Error(
                     f"{excerpt(item.name)} is {'an array' if item.is_array else 'an integer'}, not a float.",
-                    f"Name a function of floats, or say how to fill y from x with {option('call')}.",
+                    f"Wrap it in a function of floats. Outside check-gradient, {option('call')} will do too.",
                 )
         values = {name: f"x[i_ + {place}]" for place, name in enumerate(inputs)}
         passed = ", ".join(values.get(item.name) or self._constant(item) for item in self.arguments)

@@ -232,7 +232,7 @@ def test_a_forward_that_has_no_formula_is_measured(torch, backward, verdict):
         def backward(ctx, g):
             return backward(g, *ctx.saved_tensors)
 
-    assert actcli.check_gradient(Opaque.apply).verdict == verdict
+    assert actcli.check_gradient(Opaque.apply).verdict == actcli.check_gradient(Opaque).verdict == verdict
 
 
 def test_a_live_modules_parameter_and_state(torch):
@@ -327,3 +327,9 @@ def test_the_figure_marks_the_worst_place(run):
     assert [series.label for series in panel.series] == ["true slope", "gradient", "worst"]
     assert run("check-gradient", "tanh", "--gradient", "1-y", "-o", "f.png").status == 1
     assert Path("f.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_worst_place_far_out_gets_a_panel_of_its_own():
+    found = actcli.check_gradient("relu", gradient="lambda x: (x > 0)*(1 + x/100)", run=True, figure=True)
+    near, far = found.drawing.panels
+    assert (near.x_limits, far.x_limits, found.at) == ((-5, 5), (-5, 10_000), 10_000)

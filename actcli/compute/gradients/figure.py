@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from actcli.compute.figures.curves import spaced
+from actcli.compute.gradients.sampled import REACH
 from actcli.data import Span
 from actcli.errors import Error
 from actcli.figure import Figure, Panel, Range, Series, Shade, View
@@ -13,20 +14,34 @@ from actcli.results.gradients import Finding
 
 _POINTS = 2001
 _MOST_COLUMNS = 3
+_FAR = 8  # a panel that is this many times wider than the usual one would hide where the slopes bend
 
 
 def gradient_figure(findings: Sequence[tuple[str, Finding]], span: Span, wrt: str, view: View) -> Figure:
-    """A panel for each labelled finding that has slopes to draw."""
-    panels = [_panel(label, found, span, wrt, view) for label, found in findings if found.curves]
+    """A panel or two for each labelled finding that has slopes to draw."""
+    panels = [
+        panel for label, found in findings if found.curves for panel in _panels(label, found, span, wrt, view)
+    ]
     if not panels:
         raise Error("the gradient is unknown, so there is nothing to draw.", "Ask for no figure.")
-    return Figure(panels, min(len(panels), _MOST_COLUMNS), view)
+    return Figure(panels, 2 if len(panels) == 4 else min(len(panels), _MOST_COLUMNS), view)
 
 
-def _panel(label: str, found: Finding, span: Span, wrt: str, view: View) -> Panel:
-    assert found.curves
+def _panels(label: str, found: Finding, span: Span, wrt: str, view: View) -> list[Panel]:
     is_marked = found.verdict != "correct" and not math.isnan(found.at)
-    ends = _window(span, found.at if is_marked and math.isfinite(found.at) else 0)
+    near, wide = _window(span, 0), _window(span, found.at if is_marked and math.isfinite(found.at) else 0)
+    if found.basis == "samples" and math.isinf(span[1]):
+        wide = max(wide[0], -REACH), min(wide[1], REACH)
+    if wide[1] - wide[0] < _FAR * (near[1] - near[0]):
+        return [_panel(label, found, wide, is_marked, wrt, view)]
+    return [
+        _panel(label, found, near, False, wrt, view),
+        _panel(f"{label}, far out", found, wide, True, wrt, view),
+    ]
+
+
+def _panel(label: str, found: Finding, ends: Range, is_marked: bool, wrt: str, view: View) -> Panel:
+    assert found.curves
     x = spaced(ends, _POINTS, view)
     with np.errstate(all="ignore"):
         given, true = found.curves(x)

@@ -149,8 +149,8 @@ class Trial(NamedTuple):
         outside = _outside(given, slopes)
         is_wrong = outside > allowed
         if self.dtype.digits < FLOAT32.digits:  # such a format moves a breakpoint by more than 7 digits do
-            shift = 8 * 2.0**-self.dtype.digits
-            around = [self.truth(x[is_wrong] * factor).value for factor in (1 - shift, 1, 1 + shift)]
+            shift = 4 * self.dtype.ulp(x[is_wrong])
+            around = [self.truth(x[is_wrong] + side * shift).value for side in (-1, 0, 1)]
             wider = Slopes(around[1], np.min(around, 0), np.max(around, 0))
             limits = np.broadcast_to(allowed, x.shape)[is_wrong]
             is_wrong[is_wrong] = _outside(given[is_wrong], wider) > limits
