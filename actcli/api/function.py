@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from actcli.api.halves import gated_values
 from actcli.api.options import Number, as_text, whole
 from actcli.api.precision import read_precision
 from actcli.compute.values import Evaluator
@@ -60,6 +59,8 @@ class Function:
         if isinstance(self.definition, VectorFunction):
             self.definition.check_shape(array.shape)
             if self.definition.kind.gate:
+                from actcli.api.halves import gated_values
+
                 return gated_values(self.definition, _float64(array), evaluator.order, evaluator.precision)
         return _last_output(evaluator, array)[()]
 

@@ -1,11 +1,11 @@
 """The keywords that questions share. They are the command line's options, by the same names."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Integral, Real
 from typing import Any, Literal, TypedDict, TypeVar
 
-from actcli.errors import Error, excerpt, suggestion
+from actcli.errors import Error, excerpt
 from actcli.wording import option
 
 BUDGET, SATURATION, NEAR_ZERO, DEPTH = 5.0, 0.001, 0.05, 20  # the defaults of those options
@@ -61,27 +61,14 @@ class InputAndViewOptions(InputOptions, ViewOptions, total=False):
     pass
 
 
-class GridAndViewOptions(GridOptions, ViewOptions, total=False):
+class AnyOptions(GridOptions, ViewOptions, total=False):
     pass
 
 
-AnyOptions = GridAndViewOptions
-
-
-def known(given: Mapping[str, Any], allowed: type) -> AnyOptions:
-    """The keywords of a call, once it is sure that none would be ignored."""
-    refuse_unknown(given, allowed.__annotations__)
-    options: Any = given
+def shared_options(arguments: Mapping[str, Any]) -> AnyOptions:
+    """The keywords that questions share, out of all the arguments of one."""
+    options: Any = {name: value for name, value in arguments.items() if name in AnyOptions.__annotations__}
     return options
-
-
-def refuse_unknown(given: Iterable[str], allowed: Collection[str]) -> None:
-    for name in given:
-        if name not in allowed:
-            raise Error(
-                f"there is no option {excerpt(name)} here.",
-                suggestion(name, allowed) or f"If it is a parameter, write {option('set', name, 1)}.",
-            )
 
 
 def is_given(value: object) -> bool:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from actcli import caps
-from actcli.api.options import SATURATION, GridAndViewOptions, Number, bounded, known
-from actcli.api.question import question, with_known_keywords
+from actcli.api.options import SATURATION, AnyOptions, Number, bounded
+from actcli.api.question import math_labels, with_known_keywords
 from actcli.api.request import Request, read_request
 from actcli.api.results import Answer
 from actcli.api.subjects import Subject
@@ -90,16 +90,14 @@ def plot(
     return canvas
 
 
-@question
 @np.errstate(all="ignore")
 def sketch(
     *subjects: Subject,
     grid: bool = False,
     saturation: float = SATURATION,
-    **options: Unpack[GridAndViewOptions],
+    **given: Unpack[AnyOptions],
 ) -> Answer:
     """All of `plot` but the drawing, which a page or a terminal does in its own way."""
-    given = known(options, GridAndViewOptions)
     gallery = [row.name for row in ROWS if not row.vector and all(row.defaults.values())]
     request = read_request(
         subjects, given, default=gallery if grid else (), needs_y=True, draws_constants=True
@@ -129,7 +127,7 @@ def sketch(
     chosen = {"grid": grid, "saturation": saturation != SATURATION, "derivative": bool(document.derivative)}
     _report_idle_inputs(request, {**given, **chosen})
     _report_idle_layout(request, {**given, **chosen}, drawing.panels)
-    return Answer().told(request.notes, document.paths, drawing)
+    return Answer().told(request.notes, document.paths, drawing).asked(math_labels(subjects), None)
 
 
 def _span(document: Document, is_gallery: bool) -> Range | None:

@@ -2,29 +2,32 @@
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
-from actcli.api.channels import summed_up
 from actcli.api.function import Function
-from actcli.api.options import refuse_unknown
 from actcli.api.results import Answer, Result, Results
+from actcli.errors import Error, excerpt, suggestion
 from actcli.frontends.written import labelled
+from actcli.wording import option
 
 Question = TypeVar("Question", bound=Callable[..., Any])
 
 
 def with_known_keywords(function: Question) -> Question:
     """Decorates a public function, so that an unknown keyword gets an Error with a suggestion."""
-    parameters = inspect.signature(function).parameters
-    if any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
-        return function
+    known = inspect.signature(function).parameters.keys() - {"subjects"}
 
     @wraps(function)
     def call(*subjects: Any, **options: Any) -> Any:
         __tracebackhide__ = True
-        refuse_unknown(options, parameters.keys() - {"subjects"})
+        for name in options:
+            if name not in known:
+                raise Error(
+                    f"there is no option {excerpt(name)} here.",
+                    suggestion(name, known) or f"If it is a parameter, write {option('set', name, 1)}.",
+                )
         return function(*subjects, **options)
 
     return cast(Question, call)
@@ -47,14 +50,20 @@ def question(answering: Question) -> Question:
         __tracebackhide__ = True
         answer = answering(*subjects, **options)
         if isinstance(answer, Results):
+            from actcli.api.channels import summed_up
+
             answer = summed_up(answer)
         if isinstance(answer, Result) and any(map(_functions_in, subjects)):
             answer = answer.as_results()
         with_figure = partial(ask, *subjects, **options | {"figure": True}) if can_draw else None
-        labels = (label for subject in (*subjects, options.get("against")) for label in _labels(subject))
-        return answer.asked(tuple(label for label in labels if "$" in label), with_figure)
+        return answer.asked(math_labels([*subjects, options.get("against")]), with_figure)
 
     return cast(Question, ask)
+
+
+def math_labels(subjects: Iterable[Any]) -> tuple[str, ...]:
+    """The labels that the caller typed, and that may hold math."""
+    return tuple(label for subject in subjects for label in _labels(subject) if "$" in label)
 
 
 def _functions_in(subject: Any) -> list[Any]:

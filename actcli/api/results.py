@@ -14,7 +14,7 @@ from actcli.api.options import whole
 from actcli.destination import check_destination, whole_or_nothing
 from actcli.errors import Error
 from actcli.flags import as_flag
-from actcli.render import formats, tables
+from actcli.render import formats
 from actcli.render.selection import MEASURED_ROWS, Selection, with_first_rows_kept
 from actcli.results.tables import Brief, Table
 from actcli.wording import Text, option, spelt
@@ -324,7 +324,9 @@ class Columns(Answer):
 
     @cached_property
     def _columns(self) -> dict[str, np.ndarray]:
-        columns, table = tables.computed(self.table)
+        from actcli.render.tables import computed
+
+        columns, table = computed(self.table)
         object.__setattr__(self, "table", table)
         self._add_later_notes()
         return columns
@@ -373,7 +375,9 @@ class Columns(Answer):
         elif len(self.shapes) > 1:
             raise Error("an .npy file holds one trace.", f"Pick one with {option('trace')}.")
         else:
-            tables.write_npy(table, out, self.outputs, *self.shapes.values())
+            from actcli.render.tables import write_npy
+
+            write_npy(table, out, self.outputs, *self.shapes.values())
 
     def _formats(self) -> dict[str, str]:
         return super()._formats() | (formats.VALUES if self.shapes else {})

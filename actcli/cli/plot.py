@@ -3,7 +3,7 @@ from typing import Unpack
 
 import click
 
-from actcli.api.options import GridAndViewOptions
+from actcli.api.options import AnyOptions
 from actcli.cli import options
 from actcli.cli.command import Command
 
@@ -30,7 +30,7 @@ from actcli.cli.command import Command
 @options.view
 @options.output(".png, .svg, .pdf or .html")
 def plot(
-    subjects: list[str], grid: bool, saturation: float, path: str | None, **shared: Unpack[GridAndViewOptions]
+    subjects: list[str], grid: bool, saturation: float, path: str | None, **shared: Unpack[AnyOptions]
 ) -> None:
     """Figures of functions and data, in a file or in the terminal."""
     from actcli.api.plot import sketch

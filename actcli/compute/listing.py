@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from actcli.compute.gating import multiplied
 from actcli.compute.values import PREFIXES, Evaluator
 from actcli.data import GAP, LEADING_COLUMNS, X_KIND, Trace, is_gap
 from actcli.errors import Error, excerpt
@@ -92,13 +91,15 @@ def _evaluated(
     if evaluator.has_vector:
         need_every_logit(trace, rows, gaps)
     inputs = evaluator.inputs(_marked(given, gaps, np.nan))
-    x, factors, times = _marked(inputs, gaps), None, None
+    x, times, results = _marked(inputs, gaps), None, evaluator(inputs)
     if trace.times is not None:
+        from actcli.compute.gating import multiplied
+
         given = trace.times[rows]
         no_factor = is_gap(given)
         factors = evaluator.inputs(_marked(given, no_factor, np.nan), "times")
         times, gaps = _marked(factors, no_factor).ravel(), gaps | no_factor
-    results = multiplied(evaluator, inputs, factors)
+        results = multiplied(evaluator, inputs, factors, results)
     return x, times, [_marked(values, gaps).ravel() for orders in results for values in orders]
 
 

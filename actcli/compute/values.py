@@ -8,13 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from actcli.compute.vectors import evaluate_vector
 from actcli.data import TASK, Trace, row_blocks
 from actcli.errors import Error
-from actcli.formula.derivative import derivatives
 from actcli.formula.floats.evaluate import DIGITS, Goal, evaluate
 from actcli.formula.floats.formats import FLOAT64, MOST_BITS, Format, is_undecided
-from actcli.formula.floats.slopes import mend_slopes
 from actcli.formula.tree import Node
 from actcli.frontends.functions import AnyFunction, Function, VectorFunction
 from actcli.wording import option
@@ -61,10 +58,12 @@ def kernel(function: Function, precision: Precision, order: int = 0) -> Callable
 
 
 def _with_derivatives(functions: list[Function], order: int, as_typed: bool) -> tuple[Node, ...]:
-    trees: list[Node] = []
-    for function in functions:
-        trees += derivatives(function.typed if as_typed else function.tree, order)
-    return tuple(trees)
+    trees = tuple(function.typed if as_typed else function.tree for function in functions)
+    if not order:
+        return trees
+    from actcli.formula.derivative import derivatives
+
+    return tuple(derivative for tree in trees for derivative in derivatives(tree, order))
 
 
 class Evaluator:
@@ -145,7 +144,9 @@ class Evaluator:
 
     def _finish(self, function: Function, x: np.ndarray, results: list[np.ndarray]) -> None:
         """Mend in place the slopes that the chain rule gets wrong, and count the NaNs."""
-        if not self.stepwise:
+        if self.order and not self.stepwise:
+            from actcli.formula.floats.slopes import mend_slopes
+
             for order in range(1, len(results)):
                 mend_slopes(function.tree, order, x, results[0], results[order], self.goals[order])
         if any(math.isnan(values.min()) for values in results):
@@ -186,6 +187,8 @@ class Evaluator:
         return f"{cause} in {rounding.name}"
 
     def _vector(self, function: VectorFunction, x: np.ndarray) -> list[np.ndarray]:
+        from actcli.compute.vectors import evaluate_vector
+
         rows = x.reshape(-1, x.shape[-1] if x.ndim else 1)
         results = evaluate_vector(function, rows, self.order, self.precision.rounding)
         if function.written and self.stepwise:

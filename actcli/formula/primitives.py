@@ -1,10 +1,9 @@
 """The smooth functions that formulas are made of. One record holds all that is known of each."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from fractions import Fraction
 from math import inf
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 
@@ -19,8 +18,7 @@ HALF = Fraction(1, 2)
 OWN_RELATIVE_ERROR, OWN_SMALL_VALUE = 2e-14, 1e-12  # every `own_error` is within the first, above the second
 
 
-@dataclass(frozen=True, kw_only=True)
-class Domain:
+class Domain(NamedTuple):
     """Where a primitive has a value."""
 
     guard: Callable[[Node], Node]  # the function is defined where this has one of the `signs`
@@ -28,8 +26,7 @@ class Domain:
     breach: str  # what an argument outside it is called, in a message
 
 
-@dataclass(frozen=True, kw_only=True)
-class Primitive:
+class Primitive(NamedTuple):
     """One elementary function, as each interpreter of a tree needs it."""
 
     array: Callable[[Array], Array]  # on floats, to within a few ULP or `own_error`

@@ -7,7 +7,6 @@ from typing import IO, TYPE_CHECKING
 
 from actcli.errors import Error
 from actcli.flags import as_flag
-from actcli.render import tables
 from actcli.render.selection import Selection, changed, with_columns
 from actcli.results.tables import Block, Brief, Table
 from actcli.wording import Text, option, spelt
@@ -26,6 +25,8 @@ TABLES = {
 VALUES = {".npy": "npy", ".yaml": "plotly", ".yml": "plotly"}  # for the values of `eval` alone
 FIGURES = {".png": "png", ".svg": "svg", ".pdf": "pdf", ".html": "html"}
 CODE = "code"  # a file whose text the result itself supplies
+_SEPARATORS = {"csv": ",", "tsv": "\t", "text": "\t"}
+_WORTH_POLARS = 400_000  # with fewer cells, importing it takes longer than it saves
 
 
 def code_files(*extensions: str) -> dict[str, str]:
@@ -57,34 +58,47 @@ def _with_flags(table: Table) -> Table:
     return changed(table, table.columns, respelt)
 
 
+def _is_large(table: Table) -> bool:
+    return table.rows * len(table.columns) > _WORTH_POLARS and table.rows > 50 * len(table.blocks)
+
+
 def write_table(table: Table, kind: str, out: IO[bytes], selection: Selection) -> None:
     """`kind` is one of TABLES, or "table" for aligned columns."""
+    from actcli.render import tables
+
     table = selection.of(_with_flags(table))
-    match kind:
-        case "table":
-            tables.write_aligned(table, out, max(selection.digits or 0, 12))
-        case "csv":
-            tables.write_separated(table, out, ",")
-        case "tsv" | "text":
-            tables.write_separated(table, out, "\t")
-        case "json":
-            tables.write_json(table, out)
-        case "parquet":
-            tables.write_parquet(table, out)
-        case _:
-            raise ValueError(kind)
+    if kind == "table":
+        tables.write_aligned(table, out, max(selection.digits or 0, 12))
+    elif kind == "parquet" or _is_large(table):
+        _write_with_polars(table, kind, out)
+    elif kind == "json":
+        tables.write_json(table, out)
+    else:
+        tables.write_separated(table, out, _SEPARATORS[kind])
+
+
+def _write_with_polars(table: Table, kind: str, out: IO[bytes]) -> None:
+    from actcli.render import polars_tables
+
+    if kind == "parquet":
+        polars_tables.write_parquet(table, out)
+    elif kind == "json":
+        polars_tables.write_json(table, out)
+    else:
+        polars_tables.write_separated(table, out, _SEPARATORS[kind])
 
 
 def write_overview(table: Table, brief: Brief, out: IO[bytes], selection: Selection) -> list[str]:
     """For a terminal: the headline, and what fits of the table. Returns notes on what does not."""
     from actcli.render.overview import terminal_overview
+    from actcli.render.tables import write_aligned
 
     if selection.columns:  # which are all shown, however wide
         write_table(table, "table", out, selection._replace(digits=selection.digits or brief.digits))
         return []
     overview = terminal_overview(_with_flags(table), brief, selection.digits, brief.most_rows)
     out.write(overview.heading.encode())
-    tables.write_aligned(overview.table, out, max(selection.digits or 0, 12))
+    write_aligned(overview.table, out, max(selection.digits or 0, 12))
     return overview.notes(f"Use {option('format', 'table')} or {option('columns')}.")
 
 

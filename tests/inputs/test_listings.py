@@ -60,7 +60,7 @@ def held(path):
 def test_any_names_and_labels(run, extension, monkeypatch):
     rng = random.Random(extension)
     for case in range(25):
-        monkeypatch.setattr("actcli.render.tables._is_large", lambda _, case=case: case % 3 == 0)
+        monkeypatch.setattr("actcli.render.formats._is_large", lambda _, case=case: case % 3 == 0)
         monkeypatch.setattr("actcli.inputs.delimited.table._WORTH_POLARS", 0 if case % 4 == 0 else 1 << 21)
         data = [random_trace(rng) for _ in range(rng.choice([1, 1, 2, 3]))]
         write("in.json", json.dumps({"data": data}))

@@ -114,12 +114,12 @@ def test_many_logits_stay_readable(figure):
     assert groups[1].series[0].y.sum() == pytest.approx(1) and "entropy" in groups[1].title
 
 
-def test_a_level_stretch_is_drawn_without_a_step(run):
+def test_a_level_interval_is_drawn_without_a_step(run):
     assert run("plot", "relu", "--range", -5, 0.5, "--ylim", -1.003, 1, "-o", "f.png").status == 0
     pixels = imread("f.png")
     height, width, _ = pixels.shape
-    stretch = pixels[: int(0.85 * height), int(0.2 * width) : int(0.85 * width)]  # above the legend
-    blueness = stretch[..., 2] - stretch[..., 0]
+    level = pixels[: int(0.85 * height), int(0.2 * width) : int(0.85 * width)]  # above the legend
+    blueness = level[..., 2] - level[..., 0]
     assert blueness.max() > 0.5 and np.ptp(blueness, axis=1).max() < 0.1
 
 

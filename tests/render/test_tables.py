@@ -19,8 +19,8 @@ BLOCK = """data:
 def test_size_does_not_change_what_is_written(run, monkeypatch, extension):
     path = write("a.yaml", BLOCK)
     assert run("eval", "relu", path, "-o", f"small.{extension}").status == 0
-    monkeypatch.setattr("actcli.render.tables._is_large", lambda table: True)
-    monkeypatch.setattr("actcli.render.tables._CELLS_IN_MEMORY", 20)
+    monkeypatch.setattr("actcli.render.formats._is_large", lambda table: True)
+    monkeypatch.setattr("actcli.render.polars_tables._CELLS_IN_MEMORY", 20)
     assert run("eval", "relu", path, "-o", f"large.{extension}").status == 0
     assert run("eval", f"large.{extension}") == run("eval", f"small.{extension}")
     if extension != "parquet":

@@ -215,7 +215,7 @@ def test_a_branch_is_sure_only_where_the_comparison_is(branches):
         assert not claims_nothing(found) or not (sides[0].exact and sides[1].exact)
 
 
-def test_a_comparison_with_zero_minds_slack_alone():
+def test_a_comparison_with_zero_minds_the_absolute_error_alone():
     rest = operand(0.0), operand(5.0), operand(6.0), operand(7.0)
     tree = node("select", A, ZERO, B, C, D)
     assert step(tree, operand(1e-300, 1e-6), *rest).exact
