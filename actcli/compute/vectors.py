@@ -9,6 +9,7 @@ from actcli.errors import Error
 from actcli.formula.derivative import derivatives
 from actcli.formula.floats.evaluate import evaluate
 from actcli.formula.floats.formats import FLOAT64, Format
+from actcli.formula.floats.slopes import true_slopes
 from actcli.formula.tree import Node, const, fold
 from actcli.frontends.functions import VectorFunction
 
@@ -84,7 +85,7 @@ def _slopes(
 ) -> tuple[np.ndarray, np.ndarray]:
     """The slopes by x, and the rows in which a steep logit may bring back an exp(z) that underflowed."""
     inner, temperature = function.inner, function.temperature
-    rates = np.ones(1) if inner is None else evaluate(derivatives(inner, 1)[1:], rows)[0]
+    rates = np.ones(1) if inner is None else true_slopes(inner, rows)
     slopes = by_z if inner is None else by_z * rates
     np.divide(slopes, function.kind.sign * temperature, out=slopes, where=temperature > 0 or slopes != 0)
     is_steep = abs(rates) > 100 * temperature
@@ -144,7 +145,7 @@ def _ball_results(
     output = vector.kernel(vector, (balls - balls[0, 0]) / temperature, (np.array([0]),) * 2)
     if not (order and function.temperature):
         return [output.values[0]]
-    rates = vector.sign if tree is None else _balls(derivatives(tree, 1)[1], x)
+    rates = vector.sign if tree is None else _slope_balls(tree, x)
     return [output.values[0], (output.diagonal() * rates / temperature)[0]]
 
 
@@ -161,6 +162,16 @@ def _balls(tree: Node | None, x: np.ndarray) -> np.ndarray:
             if ball is None or not ball.is_finite() or math.isinf(x[place]):
                 balls[place] = arb(evaluate((tree,), x[place : place + 1])[0].item())
     return np.array([balls])
+
+
+def _slope_balls(tree: Node, x: np.ndarray) -> np.ndarray:
+    """The chain rule's, but for the points at which that is not the true slope."""
+    from flint import arb
+
+    balls, slopes = _balls(derivatives(tree, 1)[1], x), true_slopes(tree, x)
+    for place in np.flatnonzero(~np.isclose(balls[0].astype(float), slopes, rtol=1e-9, atol=0)):
+        balls[0, place] = arb(slopes[place])
+    return balls
 
 
 def _with_ties(floats: list[float | None], balls: np.ndarray, rounding: Format | None) -> list[float | None]:

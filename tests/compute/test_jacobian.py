@@ -53,6 +53,14 @@ def test_a_probability_that_underflows_still_counts():
     assert found.softmax[1] == pytest.approx(float(-p[0] * p[1] / mpmath.mpf(1e-60)), rel=1e-12, abs=0)
 
 
+@pytest.mark.parametrize("name", ["softmax", "sparsemax"])
+@pytest.mark.parametrize("logit", ["relu(x) - relu(-x)", "x + sqrt(x + abs(x) - 2*relu(x))"])
+def test_a_logit_has_its_true_slope(name, logit):
+    """Both are x, but the chain rule gives 0 for one at 0, and NaN for the other."""
+    found = actcli.evaluate(f"f={name}({logit})", jacobian=True, x=[0, -0.25])
+    assert found.f == pytest.approx(jacobian(DEFINITIONS[name], [0, -0.25]), rel=1e-12)
+
+
 def test_a_share_too_small_for_a_float_is_in_the_support():
     # tanh(700) is just below 1, so the second logit keeps a share of sparsemax.
     found = actcli.evaluate("f=sparsemax(tanh(x))", jacobian=True, x=[700, 0])

@@ -27,6 +27,7 @@ Outputs = Callable[[np.ndarray], np.ndarray]
 _BINADE = 1 << 23  # values
 _TRIALS = 1 << 15  # values in the trial, at most
 _PER_TRIAL = 1 << 10  # values for each one of the trial, at least
+_TINIEST = 1 << 12  # subnormals of each sign in the trial, since relative errors tend to peak among them
 
 
 def sweep(subject: Function | Kernel, outputs: Outputs, reference: Reference, ranks: range) -> Worst:
@@ -68,6 +69,8 @@ class _Sweep:
         self.los = FLOAT32.at_ranks(np.array(self.edges[:-1])).astype(np.float32)
         self.his = FLOAT32.at_ranks(np.array(self.edges[1:]) - 1).astype(np.float32)
         x = FLOAT32.at_ranks(spread(ranks, min(len(ranks) // _PER_TRIAL, _TRIALS))).astype(np.float32)
+        tiniest = np.arange(max(ranks.start, -_TINIEST), min(ranks.stop, _TINIEST))
+        x = np.union1d(x, FLOAT32.at_ranks(tiniest).astype(np.float32))
         if reference.order:  # at a breakpoint, the proofs and the screen may take another slope
             x = np.union1d(x, landmarks(self.tree, x.astype(np.float64))[0].astype(np.float32))
         trial = reference.settled(reference.worst(reference.of_outputs(x, outputs(x))))
