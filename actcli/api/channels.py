@@ -37,10 +37,7 @@ def once_per_formula(work: Callable[[Any], T], label_field: str) -> Callable[[An
 
 def summed_up(results: Results[Any]) -> Results[Any]:
     """The same records. The report leads with a line for each layer, and shows few of many channels."""
-    layers: dict[str, list[Any]] = {}
-    for record in results:
-        if layer := _layer_of(getattr(record, "function", "")):
-            layers.setdefault(layer, []).append(record)
+    layers = _by_layer(results)
     if not layers or not results.report:
         return results
     lines, hidden = [], set[int]()
@@ -57,6 +54,15 @@ def summed_up(results: Results[Any]) -> Results[Any]:
         report=Text("".join([*(printable(line) + "\n" for line in lines), *reports])),
         notes=tuple(note for note in results.notes if note not in hidden_notes),
     )
+
+
+def _by_layer(results: Results[Any]) -> dict[str, list[Any]]:
+    """The records that are of a channel."""
+    layers: dict[str, list[Any]] = {}
+    for record in results:
+        if layer := _layer_of(getattr(record, "function", "")):
+            layers.setdefault(layer, []).append(record)
+    return layers
 
 
 def _layer_of(label: str) -> str | None:

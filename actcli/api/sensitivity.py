@@ -3,9 +3,9 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from actcli.api.options import NEAR_ZERO, AnyOptions, Number, bounded, ignored
+from actcli.api.options import NEAR_ZERO, AnyOptions, Number, bounded, ignored, shared_options
 from actcli.api.question import question
-from actcli.api.request import read_document, read_sweep, shared_options
+from actcli.api.request import read_document, read_sweep
 from actcli.api.results import Columns
 from actcli.api.subjects import Subject, Subjects
 from actcli.api.view import optional_view

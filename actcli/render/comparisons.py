@@ -1,10 +1,9 @@
 """The results of `compare`, as a short report."""
 
-import math
 from collections.abc import Mapping
 from typing import Any
 
-from actcli.render.text import printable, short
+from actcli.render.text import domain, printable, short
 
 _BASES = {
     "proof": "proved",
@@ -35,8 +34,9 @@ def comparison_report(record: Mapping[str, Any], order: int, dtype: str | None) 
         if record["basis"] == "proof" and leading in record["unproved"]
         else _BASES[record["basis"]]
     )
+    where = domain(record["from"], record["to"], 6)
     lines = [
-        f"{record['function']}: {subject}{record['against']} by {extent} {error} on {_interval(record)} "
+        f"{record['function']}: {subject}{record['against']} by {extent} {error} on {where} "
         f"({basis.format(dtype=dtype)})"
     ]
     for name, maximum, place in _ERRORS:
@@ -51,10 +51,3 @@ def comparison_report(record: Mapping[str, Any], order: int, dtype: str | None) 
 
 def _rounded(error: float) -> str:
     return f"{error:,.0f}" if 1e4 <= error < 1e9 else short(error, 4)
-
-
-def _interval(record: Mapping[str, Any]) -> str:
-    lo, hi = record["from"], record["to"]
-    if -lo == hi == math.inf:
-        return "the whole real line"
-    return f"[{short(lo, 6)}, {short(hi, 6)}]"

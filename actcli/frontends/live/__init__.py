@@ -1,5 +1,6 @@
-"""Live callables: the only front end that calls anything. `frontends/callables.py` joins its parts.
+"""Live callables: the only front end that calls anything.
 
+    readings     joins the parts below: read, probe, or else trace and probe
     probe        does a formula give what the callable gives?
     trace        a formula from the steps that PyTorch takes
       steps        the formulas of one step's result; `operations` finds an elementwise step's row
