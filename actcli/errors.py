@@ -42,8 +42,10 @@ def excerpt(text: object, length: int = 60) -> str:
 def closest(word: str, known: Iterable[str], cutoff: float = 0.7) -> str | None:
     import difflib
 
-    matches = difflib.get_close_matches(word[:100].lower(), list(known), n=1, cutoff=cutoff)
-    return matches[0] if matches else None
+    word = word[:100].lower()
+    matches = difflib.get_close_matches(word, list(known), n=5, cutoff=cutoff)
+    swapped = [match for match in matches if sorted(match) == sorted(word)]  # the commonest slip
+    return next(iter([*swapped, *matches]), None)
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

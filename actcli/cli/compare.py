@@ -65,7 +65,7 @@ def compare(
     """
     from actcli.api.compare import check_limits
     from actcli.cli.messages import tell
-    from actcli.cli.output import FIGURES, TABLES, Output
+    from actcli.cli.output import FIGURES, TABLES, Output, is_terminal
 
     output = Output(path, chosen_format, TABLES | FIGURES, subjects)
     check_limits(tolerance, max_ulp, has_dtype=run or bool(shared.get("dtype")))
@@ -79,9 +79,11 @@ def compare(
         **shared,
     )
     output.write(found)
-    shortfalls = [shortfall for each in found for shortfall in each.shortfalls(tolerance, max_ulp)]
+    shortfalls = [shortfall for record in found for shortfall in record.shortfalls(tolerance, max_ulp)]
     for shortfall in shortfalls:
         tell(shortfall.message)
+    if is_terminal() and not shortfalls and (tolerance, max_ulp) != (None, None):
+        tell("The gate passes.")
     if any(shortfall.is_failure for shortfall in shortfalls):
         return Status.FAILED
     return Status.UNDECIDED if shortfalls else Status.DONE

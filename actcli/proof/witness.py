@@ -101,6 +101,18 @@ def witness_at_turn(tree: Node, found: Partition, lo: End, hi: End, budget: Budg
                     samples = _values_also_as_floats(tree, grid) if as_floats else _values(tree, grid)
                     if witness := _witness(tree, samples, budget):
                         return witness
+    return _witness_from_afar(tree, found, lo, hi, budget)
+
+
+def _witness_from_afar(tree: Node, found: Partition, lo: End, hi: End, budget: Budget) -> Witness | None:
+    """A function that is too flat beside a turn, as tanh is at 5000, may still show its slope near 0."""
+    for anchors in _turns(found)[:4]:
+        ordinary = (Fraction(min(max(x, lo), hi)) for x in (-1, 0, 1))
+        grid = next(_around(anchors, 2, lo, hi)) | set(filter(_is_decimal, ordinary))
+        budget.spend_on(tree, len(grid))
+        with working_precision(PRECISIONS[0]):
+            if witness := _witness(tree, _values_also_as_floats(tree, grid), budget):
+                return witness
     return None
 
 

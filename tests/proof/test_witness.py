@@ -3,6 +3,7 @@
 from decimal import Decimal
 from fractions import Fraction
 
+import mpmath
 import mpmath as mp
 import pytest
 from flint import arb
@@ -56,3 +57,9 @@ def test_the_same_output_lies_on_the_other_side_of_the_turn(xs):
 @pytest.mark.parametrize("jump", ["2", "1e-9"])
 def test_no_same_output_where_a_jump_skips_it(jump):
     assert same_output(tree(f"x*x + {jump}*(x > 1 - 1e-10)"), witness(-1, 0, 3)) is None
+
+
+def test_a_rise_that_is_too_shallow_at_the_turn_is_shown_near_zero(run):
+    (check,) = run("check-monotonic", "where(x>5000,0,tanh(x))", "--format", "json").json()
+    a, b, c = (mpmath.tanh(x) if x <= 5000 else 0 for x in check["witness"]["x"])
+    assert check["verdict"] == "non-monotonic" and a < b > c
