@@ -89,7 +89,8 @@ class Finder:
         (x,) = call.tensors
         source = self._step_of(x)
         step = Step.of(call, {id(x): source}, source)
-        self._measure(step, source, x, name, function, x).source = None
+        found = self._measure(step, source, x, name, function, x)
+        found.source = None
         return step
 
     def after(self, call: Call, result: Any, step: Step | None) -> None:

@@ -11,7 +11,6 @@ from torch.autograd.graph import saved_tensors_hooks
 from torch.utils._python_dispatch import _disable_current_modes
 
 _PIECE = 1 << 18  # values
-_LARGE = 16 * _PIECE  # from here on, fresh memory for each intermediate costs more than joining pieces
 _APPLY = torch.autograd.Function.apply.__code__
 
 
@@ -50,11 +49,11 @@ def measure(
     Args:
         function: it must not write to its argument.
         x: the inputs.
-        in_pieces: whether it may be run on a few samples at a time.
+        in_pieces: run a few samples at a time, which spares a formula fresh memory for every intermediate.
     """
     with unobserved(), torch.enable_grad(), same_random_state(x.device):
         inputs = torch.cat(x.detach().unbind()) if x.is_nested else x.detach().clone()
-        if not (in_pieces and inputs.numel() >= _LARGE and x.is_cpu):
+        if not (in_pieces and inputs.numel() >= 4 * _PIECE and x.is_cpu):
             return inputs, *_with_slopes(function, inputs)
         pieces = inputs.chunk(inputs.numel() // _PIECE)
         outputs, slopes = zip(*(_with_slopes(function, piece) for piece in pieces))

@@ -312,7 +312,7 @@ def test_a_model_that_was_made_in_inference_mode():
     assert found.trace.tolist() == ["1"] and not found.notes
 
 
-@pytest.mark.parametrize("shape", [(2, 1), (5, 2800, 300)])
+@pytest.mark.parametrize("shape", [(2, 1), (5, 700, 300)])
 def test_a_module_of_ones_own_on_very_few_or_many_values(shape):
     class Squared(nn.Module):
         def forward(self, x):
