@@ -61,9 +61,8 @@ def loaded(subject: Any, call: str | None, sweep: Mapping[str, Sequence[str]]) -
         written = labelled(code)
         found = load(written._replace(label=label or written.label), call, sweep)
     else:
-        found = [
-            Loaded(label or from_callable(code).label, code.apply if is_autograd_function(code) else code)
-        ]
+        function = code.apply if is_autograd_function(code) else code
+        found = [Loaded(label or from_callable(code).label, function)]
     if "torch" not in sys.modules:
         return found
     from actcli.running.channels import channels

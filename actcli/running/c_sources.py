@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 
 from actcli.errors import Error
-from actcli.running.compiler import Source
+from actcli.running.compiler import NOT_LOADED, Source
 
 IN_LIBRARY = "loaded()"  # the function that `of_library` finds
 PASTED = "pasted"  # the function that `as_definition` makes
@@ -36,7 +36,7 @@ static float (*loaded(void))(float) {{
     if (!found.address) {{
         void *library = dlopen("{octal}", RTLD_LAZY);
         if (library) found.address = dlsym(library, "{name}");
-        if (!found.address) {{ fprintf(stderr, "%s\\n", dlerror()); exit(127); }}
+        if (!found.address) {{ fprintf(stderr, "%s\\n", dlerror()); exit({NOT_LOADED}); }}
     }}
     return found.call;
 }}"""

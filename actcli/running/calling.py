@@ -138,6 +138,8 @@ def outputs_of(label: str, result: Any, shape: tuple[int, ...]) -> np.ndarray:
             f"{excerpt(label)} returned {type(result).__name__}, which is not an array of real numbers.",
             "Return an output for each input.",
         )
+    if y.ndim == 0 and shape == (1,):  # `math` takes an array of one value for that value
+        y = y.reshape(shape)
     if y.shape != shape:
         raise Error(
             f"{excerpt(label)} gave an array of shape {y.shape} for one of shape {shape}.",

@@ -19,7 +19,7 @@ import numpy as np
 from actcli.data import Kernel
 from actcli.errors import Error
 from actcli.parallel import thread_count
-from actcli.running.compiler import Compiler, Source
+from actcli.running.compiler import NOT_LOADED, Compiler, Source
 
 _CAPACITY = 1 << 17  # values in one call
 _MULTIPLE = 64  # of every count, so that SIMD code needs no loop for a remainder
@@ -125,4 +125,6 @@ def _failure(status: int, x: np.ndarray) -> Error:
     if status < 0:
         cause = (signal.strsignal(-status) or f"signal {-status}").lower()
         return Error(f"it crashed ({cause}) {inputs}.", "Build it with -g -fsanitize=address to see where.")
+    if status == NOT_LOADED:
+        return Error("it could not be loaded.", "Check its name, and that the libraries it needs are found.")
     return Error(f"it ended the program with status {status}, {inputs}.", "A kernel must return.")

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from actcli.errors import Error
 
+NOT_LOADED = 127  # the status of a program that lacks a library, or a function in one
 _HOST = Path(__file__).with_name("host.c")
 _MOST_LINES = 20  # of a compiler's message
 # A real file has other functions, which may need libraries that the kernel does not.

@@ -93,21 +93,23 @@ def from_text(text: str, name: str | None, parameters: Collection[str]) -> Any:
 
 
 def _free_names(tree: ast.Module) -> list[str]:
-    """Those that the text uses as values before it defines them, in the order of their use."""
-    known = {*_ALIASES, *dir(builtins)} - {"input"}
-    free: list[str] = []
-    for statement in tree.body:
-        parts = list(ast.walk(statement))
-        called = {part.func for part in parts if isinstance(part, ast.Call)}
-        names = [part for part in parts if isinstance(part, ast.Name) and part not in called]
-        assigned = {name.id for name in names if isinstance(name.ctx, ast.Store)}
-        known.update(part.arg for part in parts if isinstance(part, ast.arg))
-        known.update(
-            (part.asname or part.name).split(".")[0] for part in parts if isinstance(part, ast.alias)
-        )
-        known.update(assigned - {"x"})
-        free += [name.id for name in names if name.id not in known]
-    return list(dict.fromkeys(free))
+    """Those that the text uses as values, and does not define. It may assign to x, as a forward does."""
+    parts = list(ast.walk(tree))
+    called = {part.func for part in parts if isinstance(part, ast.Call)}
+    known = {*_ALIASES, *dir(builtins)} - {"input"} | {_defined_name(part) for part in parts}
+    names = [part.id for part in parts if isinstance(part, ast.Name) and part not in called]
+    return [name for name in dict.fromkeys(names) if name not in known]
+
+
+def _defined_name(part: ast.AST) -> str | None:
+    match part:
+        case ast.Name(id=name, ctx=ast.Store()) if name != "x":
+            return name
+        case ast.arg(arg=name):
+            return name
+        case ast.alias(name=name, asname=alias):
+            return (alias or name).partition(".")[0]
+    return None
 
 
 def _as_definition(tree: ast.Module, parameters: Collection[str]) -> ast.Module:

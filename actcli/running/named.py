@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -106,22 +106,27 @@ def find(written: Written, sweep: Sweep) -> list[Found]:
         return [_in_library(shared, written.label)]
     source, name, bind = _in_c(written, sweep) if written.language == "C" else _in_python(written, sweep)
     label = written.label or name or _one_line(written.text)
-    first = {key: _number(key, texts[0]) for key, texts in sweep.items()}
-    function, taken = bind(first)
-    used = {key: texts for key, texts in sweep.items() if key in taken}
-    found: list[Found] = []
-    for texts in itertools.product(*used.values()):
-        chosen = dict(zip(used, texts))
-        varied = ",".join(f"{key}={text}" for key, text in chosen.items() if len(used[key]) > 1)
-        if found:
-            function, _ = bind({key: _number(key, text) for key, text in chosen.items()})
-        paths = [written.path] if written.path else []
-        found.append(Found(f"{label}[{varied}]" if varied else label, function, source, chosen, paths))
-    return found
+    paths = [written.path] if written.path else []
+    return [
+        Found(label + suffix, function, source, settings, paths)
+        for suffix, function, settings in _swept(bind, sweep)
+    ]
 
 
 # From the settings that are offered to the function, and the names of those that it took.
 _Bind = Callable[[Mapping[str, float]], tuple[CFunction | PythonFunction, set[str]]]
+
+
+def _swept(bind: _Bind, sweep: Sweep) -> Iterator[tuple[str, CFunction | PythonFunction, dict[str, str]]]:
+    """The function with each combination of the settings that it takes, after a suffix for its label."""
+    function, taken = bind({key: _number(key, texts[0]) for key, texts in sweep.items()})
+    used = {key: texts for key, texts in sweep.items() if key in taken}
+    for count, texts in enumerate(itertools.product(*used.values())):
+        chosen = dict(zip(used, texts))
+        if count:
+            function, _ = bind({key: _number(key, text) for key, text in chosen.items()})
+        varied = ",".join(f"{key}={text}" for key, text in chosen.items() if len(used[key]) > 1)
+        yield f"[{varied}]" if varied else "", function, chosen
 
 
 def _in_c(written: Written, sweep: Sweep) -> tuple[Source, str | None, _Bind]:

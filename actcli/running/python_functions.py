@@ -39,13 +39,17 @@ class PythonFunction(NamedTuple):
         """A callable of just these arguments, in this order. Keywords can replace the others' values."""
         is_custom = is_autograd_function(self.code)
         target = self.code.apply if is_custom else self.code  # type: ignore[attr-defined]
-        leading = [item.name for item in self.arguments[: len(inputs)]]
-        if leading == list(inputs) and not self.settings:
+        if [item.name for item in self.arguments[: len(inputs)]] != list(inputs):
+            return self._rearranged(target, inputs)
+        if not self.settings:
             return target
-        if leading == list(inputs) and not is_custom and hasattr(target, "forward"):
-            layer = copy.copy(target)  # which stays a module, so that its parameters are converted
-            layer.forward = partial(target.forward.__func__, layer, **self.settings)
-            return layer
+        if is_custom or not hasattr(target, "forward"):
+            return self._rearranged(target, inputs)
+        layer = copy.copy(target)  # which stays a module, so that its parameters are converted
+        layer.forward = partial(target.forward.__func__, layer, **self.settings)
+        return layer
+
+    def _rearranged(self, target: Callable[..., Any], inputs: Sequence[str]) -> Callable[..., Any]:
         others = [item for item in self.arguments if item.name not in inputs]
         values = {item.name: self.settings.get(item.name, item.default) for item in others}
 
@@ -103,7 +107,10 @@ def _built(definition: type, offered: Mapping[str, float]) -> tuple[Any, set[str
             raise no_value(argument.name)
     settings = {item.name: offered[item.name] for item in arguments if item.name in offered}
     with users_code("building it"):
-        instance = definition(**settings)
+        try:
+            instance = definition(**settings)
+        except RuntimeError:  # PyTorch makes no parameter of a whole number
+            instance = definition(**{name: float(value) for name, value in settings.items()})
     is_layer = hasattr(instance, "training") and hasattr(instance, "eval")
     return instance.eval() if is_layer else instance, set(settings)
 

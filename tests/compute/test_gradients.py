@@ -100,6 +100,11 @@ def test_a_rounded_frequency_is_not_called_wrong(run):
     assert checked(run, *asked, "--range", -5, 5)["verdict"] == "correct"
 
 
+def test_the_slope_is_exact_where_it_turns(run):
+    record = checked(run, "tanhshrink", "--gradient", "sech(x)**2", "--range", -1, 1)
+    assert (record["at"], record["given"], record["true"]) == (0, 1, 0)
+
+
 def test_a_range_limits_the_claim(run):
     assert checked(run, "relu6", "--gradient", "x > 0", "--range", -5, 5)["verdict"] == "correct"
 

@@ -110,7 +110,7 @@ def test_a_shared_library_is_loaded_only_on_request(run):
     assert run("eval", "k.so:shrink", "--x", 2).is_refusal("--run")
     assert run("compare", "relu", "--against", "k.so:shrink", "--run").is_refusal("cannot be read")
     assert run("eval", "k.so:shrink", "--x", 2, "--run").column("shrink") == [1.5]
-    assert run("eval", "k.so:absent", "--x", 2, "--run").status == 2
+    assert run("eval", "k.so:absent", "--x", 2, "--run").is_refusal("could not be loaded")
 
 
 @pytest.mark.parametrize("text", ["tanhf(x)", "float f(float v) { return tanhf(v); }", "std::tanh(x)"])

@@ -78,6 +78,7 @@ def test_a_class_or_a_function_takes_its_settings(run):
         ("layers.py:Power.slope", ["exponent=3", "factor=sqrt(4)"], 54),
         ("layers.py:last", ["slope=2"], 6),
         ("layers.py:one_number", [], 3),
+        ("math.floor(x)", [], 3),
         ("layers.py:late", [], 15),
         ("self.scale*np.abs(v)", ["scale=2"], 6),
         ("np.poly1d([a, 1])", ["a=2"], 7),
@@ -93,6 +94,15 @@ def test_code_is_called_as_it_is_written(run, monkeypatch, code, settings, value
 def test_a_setting_reaches_a_modules_parameter(run):
     pytest.importorskip("torch")
     assert run("eval", "f=nn.PReLU()", "--run", "--x", -2, "--set", "weight=1.5").column("f") == [-3]
+    layer = (
+        "class Scale(nn.Module):\n"
+        "    def __init__(self, a):\n"
+        "        super().__init__()\n"
+        "        self.a = nn.Parameter(torch.tensor(a))\n"
+        "    def forward(self, x, b=0):\n"
+        "        return self.a * x + b"
+    )
+    assert run("eval", layer, "--run", "--x", 3, "--set", "a=2", "--set", "b=1").column("Scale") == [7]
 
 
 @pytest.mark.parametrize(("dtype", "size"), [("float16", 2), ("bfloat16", 2), ("float32", 4), ("float64", 8)])

@@ -41,7 +41,8 @@ def of_formula(slope: Node) -> Truth:
         is_odd = (value < sides.min(0)) | (value > sides.max(0))
         nearest = beside(x[is_odd], _NEXT_FLOAT)
         value = np.where(np.isfinite(value), value, sides.mean(0))
-        value[is_odd] = np.clip(value[is_odd], nearest.min(0), nearest.max(0))
+        clipped = np.clip(value[is_odd], nearest.min(0), nearest.max(0))
+        value[is_odd] = np.where(np.isclose(clipped, value[is_odd], 1e-12, 1e-50), value[is_odd], clipped)
         return Slopes(value, np.minimum(sides.min(0), value), np.maximum(sides.max(0), value))
 
     return slopes
