@@ -74,6 +74,11 @@ def shared_options(arguments: Mapping[str, Any]) -> AnyOptions:
     return options
 
 
+def with_factors(options: AnyOptions, times: str | None) -> AnyOptions:
+    """The options to read files with: `gating.gated` picks the traces, once it has found their factors."""
+    return options if times is None else {**options, "trace": ()}
+
+
 def is_given(value: object) -> bool:
     return not (value is None or value is False or (isinstance(value, tuple | dict) and not value))
 
