@@ -34,7 +34,7 @@ def comparison_report(record: Mapping[str, Any], order: int, dtype: str | None) 
         if record["basis"] == "proof" and leading in record["unproved"]
         else _BASES[record["basis"]]
     )
-    where = domain(record["from"], record["to"], 6)
+    where = domain(record["from"], record["to"], digits=6)
     lines = [
         f"{record['function']}: {subject}{record['against']} by {extent} {error} on {where} "
         f"({basis.format(dtype=dtype)})"

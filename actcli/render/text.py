@@ -49,7 +49,7 @@ def short(value: float | Decimal, digits: int = 12) -> str:
     return (mantissa.rstrip("0").rstrip(".") if "." in mantissa else mantissa) + mark + exponent
 
 
-def domain(lo: float, hi: float, digits: int = 12) -> str:
+def domain(lo: float, hi: float, *, digits: int = 12) -> str:
     """The inputs that a result covers, to follow the word "on"."""
     return "the whole real line" if -lo == hi == math.inf else f"[{short(lo, digits)}, {short(hi, digits)}]"
 
