@@ -1,8 +1,9 @@
-"""Write a table as a LaTeX tabular that needs no package, and fits a 5.5-inch text block."""
+"""Write a table as LaTeX tabulars that need no package, and fit a 5.5-inch text block."""
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, islice
 from typing import IO, Any, NamedTuple
 
 from actcli.render.maths import CLOSE, OPEN
@@ -17,6 +18,8 @@ Mark = Callable[[str], str]  # from `maths.marker`: it tells typed math from pla
 
 UNPROVED = r"{}^\dagger"
 _PAGE = 380  # points: 5.5 inches, less the indent of a paragraph
+_PAGE_LINES = 40  # of rows, which leaves room for a header
+_FILL = 0.8  # the share of a line that wrapped text fills
 _USUAL_GAP, _TIGHT_GAP = 12, 7  # points between columns
 _SHORT_HEADER = 50  # points; a longer header may wrap
 _KEY_ROOM = 0.45 * _PAGE  # for the columns that every part of a wide table repeats
@@ -58,6 +61,11 @@ class _Column(NamedTuple):
     digits: int
     width: float  # in points; text that is wider wraps
     gap: int = _USUAL_GAP
+
+
+class _Latex(NamedTuple):
+    text: str
+    lines: int  # its height on the page, roughly
 
 
 def _cell(value: Any, digits: int, mark: Mark) -> str:
@@ -169,6 +177,8 @@ def _fewest_parts(sample: Table, mark: Mark, digits: Sequence[int]) -> list[list
 def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Mark) -> None:
     """A table that is too wide loses digits, and then goes on in parts below itself. No column is lost.
 
+    One that is too long for a page goes on in further tabulars.
+
     Args:
         digits: the significant digits to choose from, the most first.
     """
@@ -176,36 +186,52 @@ def write_tex(table: Table, out: IO[bytes], digits: Sequence[int], mark: Mark) -
     parts = _fewest_parts(sample, mark, digits)
     if sample.rows == table.rows:
         table = sample  # which is computed already
-    if len(parts) == 1:
-        _write_part(table, parts[0], mark, out)
+    tabulars = (tabular for columns in parts for tabular in _tabulars(table, columns, mark))
+    leading = list(islice(tabulars, len(parts) + 1))
+    if len(parts) > 1 and sum(tabular.lines for tabular in leading) <= _PAGE_LINES:
+        stacked = "\\\\ \\noalign{\\medskip}\n".join(tabular.text for tabular in leading)
+        out.write(f"\\begin{{tabular}}{{@{{}}l@{{}}}}\n{stacked}\\end{{tabular}}\n".encode())
         return
-    out.write(b"\\begin{tabular}{@{}l@{}}\n")
-    for place, columns in enumerate(parts):
+    for place, tabular in enumerate(chain(leading, tabulars)):
         if place:
-            out.write(b"\\\\ \\noalign{\\medskip}\n")
-        _write_part(table, columns, mark, out)
-    out.write(b"\\end{tabular}\n")
+            out.write(b"\\par\\medskip\n")  # where a page can break
+        out.write(tabular.text.encode())
 
 
-def _write_part(table: Table, columns: list[_Column], mark: Mark, out: IO[bytes]) -> None:
-    def latex(value: Any, column: _Column) -> str:
+def _tabulars(table: Table, columns: list[_Column], mark: Mark) -> Iterator[_Latex]:
+    """These columns of the table, in tabulars that each have the header and fit a page."""
+    header = _row(table.columns, columns, mark)
+    blocks = mapped(table, lambda block: [_row(values, columns, mark) for values in _rows(block)])
+    rows, lines = list[str](), 0
+    for row in chain.from_iterable(blocks):
+        if rows and lines + row.lines > _PAGE_LINES:
+            yield _tabular(columns, header, _Latex("".join(rows), lines))
+            rows, lines = [], 0
+        rows.append(row.text)
+        lines += row.lines
+    yield _tabular(columns, header, _Latex("".join(rows), lines))
+
+
+def _row(values: Sequence[Any], columns: list[_Column], mark: Mark) -> _Latex:
+    cells, lines = [], 1
+    for column in columns:
+        value = values[column.place]
         if type(value) is float:  # only for speed
-            return f"${number(value, column.digits)}$"
-        return _latex(_cell(value, column.digits, mark), column)
+            cells.append(f"${number(value, column.digits)}$")
+            continue
+        cell = _cell(value, column.digits, mark)
+        cells.append(_latex(cell, column))
+        if cells[-1].startswith(r"\parbox"):
+            lines = max(lines, math.ceil(_width(cell) / (_FILL * max(column.width, 1))))
+    return _Latex(" & ".join(cells) + " \\\\\n", lines)
 
-    def line(values: Sequence[Any]) -> str:
-        return " & ".join([latex(values[column.place], column) for column in columns]) + " \\\\\n"
 
+def _tabular(columns: list[_Column], header: _Latex, body: _Latex) -> _Latex:
     sides = "".join(column.side for column in columns)
     if columns[0].gap == _TIGHT_GAP:
         sides = "@{}" + "@{~~}".join(sides) + "@{}"
-    out.write(f"\\begin{{tabular}}{{{sides}}}\n\\hline\n{line(table.columns)}\\hline\n".encode())
-    has_dagger = False
-    for lines in mapped(table, lambda block: "".join(map(line, _rows(block)))):
-        out.write(lines.encode())
-        has_dagger |= UNPROVED in lines
-    out.write(b"\\hline\n")
-    if has_dagger:
+    text = f"\\begin{{tabular}}{{{sides}}}\n\\hline\n{header.text}\\hline\n{body.text}\\hline\n"
+    if UNPROVED in body.text:
         meaning = f"${UNPROVED}$ reached, but not proved to be the extreme"
-        out.write(f"\\multicolumn{{{len(columns)}}}{{l}}{{{meaning}}}\n".encode())
-    out.write(b"\\end{tabular}\n")
+        text += f"\\multicolumn{{{len(columns)}}}{{l}}{{{meaning}}}\n"
+    return _Latex(text + "\\end{tabular}\n", header.lines + body.lines)

@@ -137,3 +137,18 @@ def test_a_written_reason_names_flags(run, name):
     run("check-monotonic", "tanhf(x)", "--dtype", "float8_e5m2", "--columns", "reason", "-o", name)
     text = Path(name).read_text()
     assert "run to measure" in text and "True" not in text
+
+
+@needs_latex
+@pytest.mark.parametrize("command", ["eval gelu", "eval gelu silu mish -dd --points 30", "describe"])
+def test_a_long_table_goes_on_over_pages(run, command):
+    assert run(*command.split(), "-o", "t.tex").status == 0
+    status, log = pdflatex(r"\input{t}")
+    assert status == 0 and "Overfull" not in log and "[2]" in log.replace("\n", ""), log
+
+
+def test_every_tabular_of_a_long_table_has_the_header(run):
+    run("eval", "relu", "--range", 1, 100, "--points", 100, "-o", "t.tex")
+    text = Path("t.tex").read_text()
+    assert text.count("x & relu") == text.count(r"\begin{tabular}") == 3
+    assert all(text.count(f"\n${x}$ & ${x}$") == 1 for x in range(1, 101))
