@@ -27,7 +27,7 @@ def test_the_vee_reads_as_a_person_would_say_it(run):
         ([2, 1, 0], 0, "decreasing"),
         ([1, 1, 0], 0, "non-increasing"),
         ([1, 1], 0, "constant"),
-        ([1], 0, "constant"),
+        ([1], 0, "unknown"),
         ([0, 1, 1, 0], 0, "non-monotonic"),
         ([0, 1, np.inf], 0, "undefined"),
         ([0, 1, 0.95, 2], 0.1, "non-decreasing"),
@@ -76,3 +76,14 @@ def test_the_report_says_where_its_list_of_pieces_stops(run):
     np.savez("t.npz", x=np.arange(70_000), y=np.arange(70_000) % 2)
     report = run("check-monotonic", "t.npz").out
     assert "35,000 rises, 34,999 falls" in report and "pieces up to x = 65536." in report
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    ["one.csv", "two.csv --range 0 1.5", "relu --dtype float16 --range 1 1.0001", "softmax --x 1,1"],
+)
+def test_one_input_decides_nothing(run, arguments):
+    write("one.csv", "x,y\n1,2\n1,2\n")
+    write("two.csv", "x,y\n1,2\n2,3\n")
+    done = run("check-monotonic", *arguments.split(), "--expect", "non-decreasing")
+    assert done.status == 3 and "a rise or a fall takes two" in done.out

@@ -30,6 +30,8 @@ def check_order(function: VectorFunction, trace: Trace, label: str, precision: P
     verdict = monotonic_verdict(bool(rises) - bool(falls), not ties)
     outcome = "reverse" if falls else "keep"
     reason = f"It is no function of one variable. Its outputs {outcome} the order of these logits."
+    if not (rises or falls or ties):
+        verdict, reason = "unknown", "No row has different logits, and a rise or a fall takes two."
     if invalid:
         verdict, reason = "undefined", f"In {invalid:,} of the rows a logit is NaN, or all are masked."
         if function.written and evaluator.stepwise:

@@ -217,9 +217,12 @@ class FiniteWalk:
         self.walk.add(x, y)
 
     def check(self, label: str, basis: Basis, tolerance: float, interval: list[float]) -> Check:
-        if not self.reason:
-            return self.walk.check(label, basis, tolerance)._replace(interval=interval)
         walk = self.walk
         count = walk.rises + walk.falls + walk.ties + bool(walk.last)
         steps = Steps(count, walk.rises, walk.falls, walk.ties)
-        return Check(label, interval, "undefined", basis, steps=steps, reason=self.reason)
+        if self.reason:
+            return Check(label, interval, "undefined", basis, steps=steps, reason=self.reason)
+        if count < 2:
+            reason = "There is only one input, and a rise or a fall takes two."
+            return Check(label, interval, "unknown", basis, steps=steps, reason=reason)
+        return walk.check(label, basis, tolerance)._replace(interval=interval)
