@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import signal
 import sys
 from collections import UserDict
@@ -86,9 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         error.show()
         return Status.ERROR
     except click.UsageError as error:
-        message = (
-            f"{error.format_message()} See '{error.ctx.command_path if error.ctx else 'actcli'} --help'."
-        )
+        message = _usage_message(error)
     except Error as error:
         message, details = error.message, error.details
     except OSError as error:
@@ -110,6 +109,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         for line in details.splitlines():
             tell(f"  {line.expandtabs()}")
     return Status.ERROR
+
+
+def _usage_message(error: click.UsageError) -> str:
+    cause = re.sub(r"\n\t?", " ", error.format_message())  # click lists choices on lines of their own
+    stop = "" if cause.endswith((".", "?", "?)")) else "."
+    return f"{cause}{stop} See '{error.ctx.command_path if error.ctx else 'actcli'} --help'."
 
 
 def run() -> NoReturn:

@@ -3,13 +3,16 @@
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TYPE_CHECKING
 
 import click
-from click.shell_completion import CompletionItem
 
 from actcli.api.options import BUDGET, SATURATION
 from actcli.cli.command import Option
 from actcli.errors import Error, excerpt
+
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
 
 DTYPES = ("float64", "float32", "float16", "bfloat16", "float8_e4m3fn", "float8_e5m2")
 FORMAT_NAME = click.Choice(DTYPES, case_sensitive=False)
@@ -21,7 +24,9 @@ _precision = partial(main, section="Precision")
 _view = partial(main, section="Figure")
 
 
-def complete_functions(ctx: click.Context, param: click.Parameter, incomplete: str) -> list[CompletionItem]:
+def complete_functions(ctx: click.Context, param: click.Parameter, incomplete: str) -> "list[CompletionItem]":
+    from click.shell_completion import CompletionItem
+
     from actcli.frontends.formula.catalogue import NAMES
 
     names = [CompletionItem(name) for name in sorted(NAMES) if name.startswith(incomplete.lower())]

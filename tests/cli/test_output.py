@@ -230,3 +230,7 @@ def test_an_option_with_no_effect_is_refused_or_reported(run):
 def test_a_file_that_hides_a_function_is_named(run):
     write("log", "x\n1\n")
     assert "'log' was taken as the file" in run("eval", "relu", "log", "--x", "1,2").err
+
+
+def test_the_choices_of_a_missing_option_are_on_one_line(run):
+    assert "Choose from: int8, uint8, int16. See" in run("table", "gelu").err
