@@ -49,6 +49,7 @@ if TYPE_CHECKING:
 
 Findings = Iterator[tuple[str, Finding]]  # each with its label
 _OUTPUT = parameter("y")
+_MOST_NAMED = 4  # parameters in a message
 
 
 class Asked(NamedTuple):
@@ -247,7 +248,11 @@ def _by_running_autograd(code: "Loaded", subject: Subject, asked: Asked) -> Find
         code, outputs, lambda x, step: autograd.outputs(x, widest, step), asked
     )
     wide = partial(autograd.gradient, dtype=FLOAT64) if widest is FLOAT64 else None
-    return with_ignored_upstream(_at_samples(forward, partial(autograd.gradient, dtype=dtype), wide, asked))
+    found = with_ignored_upstream(_at_samples(forward, partial(autograd.gradient, dtype=dtype), wide, asked))
+    if found.verdict == "correct" and asked.wrt == "x" and (names := autograd.learned_parameters()):
+        listed = ", ".join(names[:_MOST_NAMED]) + (" and more" if len(names) > _MOST_NAMED else "")
+        return found._replace(reason=f"Not checked: the gradient by {listed}. Add {option('wrt', names[0])}.")
+    return found
 
 
 def _by_running_gradient(forward: _Forward, asked: Asked) -> Findings:

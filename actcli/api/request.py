@@ -8,7 +8,7 @@ import numpy as np
 from actcli import caps
 from actcli.api.options import AnyOptions, as_text, ignored, one_of, pair, whole
 from actcli.api.precision import read_format, read_precision
-from actcli.api.running import Running, elementwise_only, make_kernels, refuse_library
+from actcli.api.running import Running, make_kernels, refuse_library
 from actcli.api.subjects import Subject, Subjects, as_function, refuse_loose_numbers, sort_subjects
 from actcli.compute.grids import grid_trace
 from actcli.compute.values import Precision
@@ -129,7 +129,7 @@ def read_request(
     on_grid = not inputs or (given_x is None and asks_for_grid)
     return Request(
         functions=functions,
-        kernels=elementwise_only(code.kernels, on_grid) if running.run else code.kernels,
+        kernels=code.elementwise_only(on_grid),
         references=references,
         document=_overlaid(document, span, points, order, [*code.sources, *_sources(bound)]),
         given_x=given_x,

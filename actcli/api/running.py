@@ -36,6 +36,16 @@ class Kernels(NamedTuple):
     unrun: list[Any]  # the subjects that are left to be read
     parameters: set[str]  # the settings that the code took
     sources: list[str]  # the files that it came from
+    repeatable: set[str]  # the labels of those that may be called more often than the question needs
+
+    def elementwise_only(self, on_grid: bool) -> list[Kernel]:
+        """Python may take a whole vector that the user gave. Any other block of inputs is actcli's choice."""
+        return [
+            _checked(kernel)
+            if kernel.label in self.repeatable and (on_grid or kernel.thread_safe)
+            else kernel
+            for kernel in self.kernels
+        ]
 
 
 def unlabelled(subject: Any) -> Any:
@@ -79,7 +89,7 @@ def make_kernels(
 ) -> Kernels:
     if running.call is not None and not running.run:
         raise Error(f"{option('call')} executes code.", f"Add {option('run', True)} to allow that.")
-    found = Kernels([], [], set(), [])
+    found = Kernels([], [], set(), [], set())
     for subject in labelled_apart(subjects):
         may_run = running.run or (running.callables and callable(unlabelled(subject)))
         if not (dtype and may_run and is_code(subject)):
@@ -90,12 +100,9 @@ def make_kernels(
             found.kernels.append(code.kernel(dtype, is_named=running.run))
             found.parameters.update(code.settings)
             found.sources.extend(code.sources)
+            if running.run or code.is_layer:
+                found.repeatable.add(code.label)
     return found
-
-
-def elementwise_only(kernels: Sequence[Kernel], on_grid: bool) -> list[Kernel]:
-    """Python may take a whole vector that the user gave. Any other block of inputs is actcli's own choice."""
-    return [_checked(kernel) if on_grid or kernel.thread_safe else kernel for kernel in kernels]
 
 
 def _checked(kernel: Kernel) -> Kernel:

@@ -76,6 +76,14 @@ class Autograd:
                 return at_once(inputs)
         return one_at_a_time(inputs)
 
+    def learned_parameters(self) -> list[str]:
+        """Their names."""
+        if not isinstance(self.code, torch.nn.Module):
+            return []
+        layer = self.code.layer if isinstance(self.code, Channel) else self.code
+        learned = layer.named_parameters() if isinstance(layer, torch.nn.Module) else ()
+        return [name for name, value in learned if value.requires_grad]
+
     def takes_float64(self, x: np.ndarray) -> bool:
         try:
             self.gradient(x[:2], FLOAT64)

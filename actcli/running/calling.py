@@ -1,6 +1,7 @@
 """A Python callable as a kernel. It is given numpy arrays, or tensors if it is PyTorch's."""
 
 import inspect
+import pickle
 import sys
 import threading
 from collections.abc import Callable
@@ -12,6 +13,7 @@ import numpy as np
 from actcli.data import Kernel
 from actcli.errors import Error, excerpt
 from actcli.formula.floats.formats import Format
+from actcli.frontends.live.state import Snapshot
 from actcli.running.imported import raised
 
 Code = Callable[..., Any]
@@ -24,20 +26,39 @@ def python_kernel(label: str, code: Code, dtype: Format, is_named: bool) -> Kern
 
     Args:
         label: for messages.
-        code: a function or layer of one input.
+        code: a function or layer of one input. A layer of PyTorch's is left as it was.
         dtype: the format of the tensors that it gets.
         is_named: it was asked for with `run`, so its arrays have that format too, and not float32.
     """
     ways = _ways(code, dtype, is_named)
     one_at_a_time = threading.Lock()
+    state = Snapshot(code) if is_layer(code) else None
+
+    def outputs(x: np.ndarray) -> np.ndarray:
+        return outputs_of(label, _first_that_works(label, ways, x), x.shape)
 
     def call(x: np.ndarray) -> np.ndarray:
         quiet: AbstractContextManager = redirect_stdout(sys.stderr) if is_named else nullcontext()
-        with one_at_a_time, quiet, np.errstate(all="ignore"):
-            return outputs_of(label, _first_that_works(label, ways, x), x.shape)
+        with one_at_a_time, state.undone(is_compiled=True) if state else quiet, np.errstate(all="ignore"):
+            before, y = _random_state(), outputs(x)
+            if _random_state() != before and not np.array_equal(y, outputs(x), equal_nan=True):
+                raise Error(
+                    f"{excerpt(label)} is random: two calls on the same inputs give different outputs.",
+                    "Take a layer out of training with eval(), or remove the noise.",
+                )
+            return y
 
-    description = versions()
-    return Kernel(label, call, description=description)
+    return Kernel(label, call, description=versions())
+
+
+def _random_state() -> list[bytes]:
+    """Of the global generators that are loaded."""
+    states = []
+    if torch := sys.modules.get("torch"):
+        states.append(torch.get_rng_state().numpy().tobytes())
+    if random := sys.modules.get("numpy.random"):
+        states.append(pickle.dumps(random.get_state(legacy=False)))
+    return states
 
 
 def versions() -> str:
@@ -93,12 +114,16 @@ def _first_that_works(label: str, ways: dict[str, Way], x: np.ndarray) -> Any:
     ) from next(iter(failures.values()))
 
 
-def belongs_to_torch(code: Code) -> bool:
-    """A module or its method, a function of PyTorch's own, or the `apply` of an autograd.Function."""
+def is_layer(code: object) -> bool:
+    """A module of PyTorch's, or its method."""
     torch = sys.modules.get("torch")
+    return torch is not None and isinstance(getattr(code, "__self__", code), torch.nn.Module)
+
+
+def belongs_to_torch(code: Code) -> bool:
+    """A layer, a function of PyTorch's own, or the `apply` of an autograd.Function."""
     code = inspect.unwrap(getattr(code, "func", code))
-    is_layer = torch is not None and isinstance(getattr(code, "__self__", code), torch.nn.Module)
-    return is_layer or str(getattr(code, "__module__", "")).partition(".")[0] == "torch"
+    return is_layer(code) or str(getattr(code, "__module__", "")).partition(".")[0] == "torch"
 
 
 def uses_torch(code: Code) -> bool:

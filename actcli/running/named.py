@@ -1,5 +1,6 @@
 """The code that an argument names, made ready to call. Nothing here happens without `run`."""
 
+import ctypes.util
 import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -17,7 +18,7 @@ from actcli.frontends.parser import read_settings
 from actcli.frontends.written import Written, source_file
 from actcli.running import c_sources, imported
 from actcli.running.c_functions import CFunction
-from actcli.running.calling import python_kernel
+from actcli.running.calling import is_layer, python_kernel
 from actcli.running.compiled import compiled_kernel
 from actcli.running.compiler import Source
 from actcli.running.libraries import Library, library
@@ -34,6 +35,10 @@ class Loaded(NamedTuple):
     code: Callable[..., Any] | Source
     settings: Mapping[str, str] = {}  # that it took
     sources: Sequence[str] = ()  # the file that it came from
+
+    @property
+    def is_layer(self) -> bool:
+        return is_layer(self.code)
 
     def kernel(self, dtype: Format, is_named: bool = True) -> Kernel:
         if not isinstance(self.code, Source):
@@ -148,13 +153,20 @@ def _in_c(written: Written, sweep: Sweep) -> tuple[Source, str | None, _Bind]:
 
 
 def _c_name(written: Written) -> str | None:
-    """With its namespace. A name that the reader cannot find may still come from a macro or a header."""
+    """With its namespace. A name that the reader cannot find may still come from a macro or a header.
+
+    But not from the C library, which would be measured in place of the user's code.
+    """
     try:
         return written.definition_name()
     except Error:
-        if (file := source_file(written.text)) and file["name"]:
+        if (file := source_file(written.text)) and file["name"] and not _is_standard(file["name"]):
             return file["name"]
         raise
+
+
+def _is_standard(name: str) -> bool:
+    return name.startswith("std::") or hasattr(ctypes.CDLL(ctypes.util.find_library("m")), name)
 
 
 def _free_names(written: Written, sweep: Sweep) -> list[str]:

@@ -244,6 +244,7 @@ def test_a_live_modules_parameter_and_state(torch):
     layer, state = torch.nn.PReLU(), torch.get_rng_state()
     with torch.no_grad():
         actcli.check_gradient(layer, wrt="weight").require()
+    assert "Not checked: the gradient by weight" in actcli.check_gradient(layer).reason
     assert layer.weight.grad is None and torch.equal(state, torch.get_rng_state())
     assert actcli.check_gradient(lambda x, a=2.0: x * (a * x).sigmoid(), wrt="a").verdict == "correct"
     assert actcli.check_gradient(lambda x, a=2.0: x * (a * x).detach().sigmoid(), wrt="a").verdict == "wrong"

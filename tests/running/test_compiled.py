@@ -87,8 +87,10 @@ def test_other_arguments_take_their_settings(run):
 
 def test_a_function_may_come_from_a_header_or_a_macro(run):
     write("k.c", "#include <math.h>\n#define KERNEL(n) float times_##n(float x) { return n*x; }\nKERNEL(3)")
-    outcome = run("eval", "k.c:times_3", "k.c:cbrtf", "--run", "--x", 8)
-    assert (outcome.column("times_3"), outcome.column("cbrtf")) == ([24], [2])
+    write("outer.c", '#include "k.c"\nfloat other(float x) { return x; }')
+    for name in ("k.c:times_3", "outer.c:times_3"):
+        assert run("eval", name, "--run", "--x", 8).column("times_3") == [24]
+    assert run("eval", "outer.c:tanhf", "--run").is_refusal("defines no function")
 
 
 def test_the_users_flags_are_used_and_named(run, monkeypatch):

@@ -190,6 +190,38 @@ def test_a_module_is_left_as_it_was():
     assert layer.weight.dtype == torch.float32 and layer.weight.grad is None and layer.training
 
 
+def test_what_a_module_records_is_put_back():
+    torch = pytest.importorskip("torch")
+
+    class Counting(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.calls = 0
+            self.register_buffer("count", torch.tensor(0))
+
+        def forward(self, x):
+            self.calls += 1
+            self.count += 1
+            return x.relu()
+
+    layer, seen = Counting(), []
+    layer.register_forward_hook(lambda *_: seen.append(1))
+    actcli.compare(layer, against="relu", dtype="bfloat16").require(max_ulp=0)
+    assert (layer.calls, layer.count.item(), seen) == (0, 0, [])
+
+
+def test_no_gate_passes_on_a_layer_that_is_random_or_not_elementwise():
+    torch = pytest.importorskip("torch")
+    state = torch.get_rng_state()
+    for layer, words in ((torch.nn.RReLU(), "is random"), (torch.nn.Softmax(-1), "not elementwise")):
+        with pytest.raises(actcli.Error, match=words):
+            actcli.check_monotonic(layer, dtype="bfloat16")
+    assert torch.equal(state, torch.get_rng_state())
+    assert actcli.check_monotonic(torch.nn.RReLU().eval(), dtype="bfloat16").basis == "exhaustive"
+    with pytest.raises(actcli.Error, match="is random"):
+        actcli.check_monotonic(lambda x: x + np.random.rand(), dtype="float16")
+
+
 def test_a_frameworks_rounding_is_measured(run):
     torch = pytest.importorskip("torch")
     x = torch.tensor([0.02], dtype=torch.float16)
