@@ -16,17 +16,16 @@ from actcli.api.options import (
     bounded,
     one_of,
     only_for,
+    shared_options,
 )
 from actcli.api.question import question
-from actcli.api.request import Request, read_request, shared_options
+from actcli.api.request import Request, read_request
 from actcli.api.results import Result, Results, gathered
 from actcli.api.running import Running, why_only_a_model
 from actcli.api.subjects import Subject
 from actcli.api.view import optional_view
 from actcli.compute.grids import extent
-from actcli.compute.monotonic.every_value import check_every_value
-from actcli.compute.monotonic.order import check_order
-from actcli.compute.monotonic.samples import check_trace
+from actcli.compute.values import Precision
 from actcli.data import Kernel, Span, exact_decimal
 from actcli.errors import Error
 from actcli.formula.floats.formats import Format
@@ -222,19 +221,29 @@ def _run_checks(request: Request, tolerance: float, budget: float) -> list[tuple
     for trace in request.measured():
         are_logits = trace.text_x and request.has_vector
         if not are_logits:
+            from actcli.compute.monotonic.samples import check_trace
+
             checked.append((trace, check_trace(trace, request.given_span, tolerance)))
     span = _interval_to_check(request)
     for kernel in request.kernels:
-        checked.append((kernel, check_every_value(kernel, precision, span, tolerance)))
+        checked.append((kernel, _exhausted(kernel, precision, span, tolerance)))
     proved = once_per_formula(lambda function: _proved(function, span, budget), "function")
     for function in request.functions:
         if isinstance(function, VectorFunction):
             checked += [(function, check) for check in _check_order(function, request)]
         elif precision.dtype:
-            checked.append((function, check_every_value(function, precision, span, tolerance)))
+            checked.append((function, _exhausted(function, precision, span, tolerance)))
         else:
             checked.append((function, proved(function)))
     return checked
+
+
+def _exhausted(
+    subject: Function | Kernel, precision: Precision, span: Span | None, tolerance: float
+) -> checks.Check:
+    from actcli.compute.monotonic.every_value import check_every_value
+
+    return check_every_value(subject, precision, span, tolerance)
 
 
 def _proved(function: Function, span: Span | None, budget: float) -> checks.Check:
@@ -257,6 +266,8 @@ def _interval_to_check(request: Request) -> Span | None:
 
 
 def _check_order(function: VectorFunction, request: Request) -> Iterator[checks.Check]:
+    from actcli.compute.monotonic.order import check_order
+
     logits = request.given_inputs
     if not logits:
         raise Error(

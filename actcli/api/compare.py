@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from actcli.api.channels import once_per_formula
-from actcli.api.options import BUDGET, AnyOptions, Number, bounded
+from actcli.api.options import BUDGET, AnyOptions, Number, bounded, shared_options
 from actcli.api.question import question
-from actcli.api.request import Request, read_request, shared_options
+from actcli.api.request import Request, read_request
 from actcli.api.results import Result, Results, gathered
 from actcli.api.running import Running, why_only_a_model, why_slopes_are_unseen
 from actcli.api.subjects import Subject

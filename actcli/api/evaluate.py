@@ -4,15 +4,22 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from actcli.api.gating import gated, with_factors
-from actcli.api.options import AnyOptions, FileOptions, Number, RangeOptions, is_given, only_for
+from actcli.api.options import (
+    AnyOptions,
+    FileOptions,
+    Number,
+    RangeOptions,
+    is_given,
+    only_for,
+    shared_options,
+    with_factors,
+)
 from actcli.api.question import question
-from actcli.api.request import Request, read_request, shared_options
+from actcli.api.request import Request, read_request
 from actcli.api.results import Columns
 from actcli.api.running import Running, why_only_a_model
 from actcli.api.subjects import Subject, sort_subjects
 from actcli.compute.grids import AllValues
-from actcli.compute.kernel_values import EvaluatorWithKernels
 from actcli.compute.listing import listing
 from actcli.compute.values import Evaluator
 from actcli.data import Trace
@@ -80,7 +87,11 @@ def evaluate(
         )
         return _jacobians(read_request(subjects, given), has_arrays=bool(sort_subjects(subjects).data))
     request = read_request(subjects, with_factors(given, times), running=Running(run, call))
-    request, traces = gated(request, traces_to_evaluate(request, given, all_values), given, times)
+    traces = traces_to_evaluate(request, given, all_values)
+    if times is not None or request.has_vector:
+        from actcli.api.gating import gated
+
+        request, traces = gated(request, traces, given, times)
     evaluator = _evaluator(request)
     if request.kernels and not request.functions:
         request.ignore(given, ["inner_dtype", "exact"], "code that is run does its own rounding")
@@ -121,6 +132,8 @@ def _evaluator(request: Request) -> Evaluator:
             f"code that is run gives values alone, with no {option('derivative', order)}.",
             "Use check-gradient for what autograd gives.",
         )
+    from actcli.compute.kernel_values import EvaluatorWithKernels
+
     return EvaluatorWithKernels(request.functions, request.kernels, request.precision)
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from actcli.api.gradient_sources import Asked, of_code, of_formula, runs_autograd
-from actcli.api.options import BUDGET, Number, bounded
+from actcli.api.options import BUDGET, Number, bounded, shared_options
 from actcli.api.precision import read_format
 from actcli.api.question import question
-from actcli.api.request import read_request, read_span_option, read_sweep, shared_options
+from actcli.api.request import read_request, read_span_option, read_sweep
 from actcli.api.results import Result, Results, gathered
 from actcli.api.running import is_code, labelled_apart, loaded, unlabelled
 from actcli.api.subjects import Subject, sort_subjects

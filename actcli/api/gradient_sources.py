@@ -41,6 +41,7 @@ from actcli.formula.floats.formats import FLOAT32, FLOAT64, Format
 from actcli.formula.tree import Node, X, nodes, parameter, substitute
 from actcli.frontends.functions import Function, bind
 from actcli.frontends.parser import parse
+from actcli.render.text import domain
 from actcli.results.gradients import Finding
 from actcli.wording import option
 
@@ -114,7 +115,7 @@ def of_formula(function: Function, asked: Asked) -> Findings:
             written = read.tree(read.arguments, tree)
             found = by_proof(written, true_slope, kinked, span, asked.tolerance, asked.budget)
             found = _qualified(found, read.arguments, partial(_values_of, read, forward), forward, asked)
-            yield function.label + read.suffix, found._replace(covered=_interval(span))
+            yield function.label + read.suffix, found._replace(covered=domain(*map(float, span)))
 
 
 def of_code(code: "Loaded", subject: Subject, asked: Asked) -> Findings:
@@ -319,9 +320,4 @@ def _at_samples(forward: _Forward, gradient: Gradient, wide: Gradient | None, as
             "It looks right, but the function has no formula, and its outputs are too coarse to confirm it."
         )
         found = found._replace(verdict="unknown", reason=reason)
-    return found._replace(covered=f"{_interval(span)} in {asked.format.name}")
-
-
-def _interval(span: Span) -> str:
-    lo, hi = map(float, span)
-    return "the whole real line" if -lo == hi == math.inf else f"[{lo:.12g}, {hi:.12g}]"
+    return found._replace(covered=f"{domain(*map(float, span))} in {asked.format.name}")
