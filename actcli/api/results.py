@@ -198,7 +198,6 @@ class Answer:
         return self.__dict__ | {"_with_figure": None}
 
 
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result(Answer):
     """One record. A subclass's fields are the JSON keys, with `_` after a word that Python reserves."""
 
@@ -229,7 +228,7 @@ class Result(Answer):
 R = TypeVar("R", bound=Result)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Results(Answer, Generic[R]):
     """A sequence of records: one for each function, trace or channel. It prints and saves as one answer.
 

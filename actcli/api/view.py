@@ -1,12 +1,18 @@
 """From the keywords that shape a figure to a View."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
 from actcli.api.options import AnyOptions, ViewOptions, bounded, ignored, is_given, pair, whole
 from actcli.data import Document
 from actcli.errors import Error
-from actcli.figure import Range, View
 from actcli.wording import option
+
+if TYPE_CHECKING:
+    from actcli.figure import Range, View
 
 
 def optional_view(wanted: bool, options: AnyOptions, document: Document, notes: list[str]) -> View | None:
@@ -19,6 +25,8 @@ def optional_view(wanted: bool, options: AnyOptions, document: Document, notes: 
 
 def read_view(options: AnyOptions, document: Document) -> View:
     """Bad values are refused now, before the work that the figure shows is done."""
+    from actcli.figure import View
+
     ends, title, dpi = _pair(options, "ylim"), _text(options, "title"), options.get("dpi")
     log_y = bool(options.get("logy"))
     if ends and not (0 if log_y else -np.inf) < ends[0] < ends[1]:

@@ -138,3 +138,16 @@ else:
 @pytest.mark.skipif(sys.platform == "win32", reason="there is no fork")
 def test_a_fork_while_another_thread_is_proving():
     assert subprocess.check_output([sys.executable, "-c", FORKING], text=True) == "increasing\n"
+
+
+@pytest.mark.parametrize(
+    ("command", "needed"),
+    [("--help", []), ("eval relu --x 1", ["numpy"]), ("check-monotonic gelu", ["flint", "numpy"])],
+)
+def test_a_command_loads_only_the_libraries_that_it_needs(command, needed):
+    heavy = ["flint", "matplotlib", "numpy", "pandas", "polars", "scipy", "torch", "yaml"]
+    script = (
+        f"import sys; from actcli.cli.main import main; main({command.split()}); "
+        f"print([name for name in {heavy} if name in sys.modules])"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).endswith(f"\n{needed}\n")

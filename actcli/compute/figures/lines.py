@@ -105,9 +105,7 @@ def _function_panel(
     )
 
 
-def grid_panels(
-    traces: Sequence[Trace], functions: Sequence[Function], styles: Styles, asked: PlotOptions
-) -> list[Panel]:
+def grid_panels(traces: Sequence[Trace], functions: Sequence[Function], asked: PlotOptions) -> list[Panel]:
     """A panel per function, with its derivatives, and one per trace."""
     span, layout, panels = asked.span_of(traces), asked.layout, []
     for function in functions:

@@ -161,7 +161,10 @@ def _scalar_rows(
     rows = [[category_panel(labelled, styles, asked.layout)]] if labelled else []
     rows += _recorded_rows(recorded, functions, asked)
     if plain or (functions and not recorded):
-        rows.append((grid_panels if asked.as_grid else curve_panels)(plain, functions, styles, asked))
+        if asked.as_grid:
+            rows.append(grid_panels(plain, functions, asked))
+        else:
+            rows.append(curve_panels(plain, functions, styles, asked))
     return rows
 
 
