@@ -58,7 +58,7 @@ def test_the_callers_array_and_error_state_are_left_alone(formula, options):
         with np.errstate(all="raise"):
             results = [actcli.function(formula)(x, derivative, **options) for derivative in (0, 1)]
             assert set(np.geterr().values()) == {"raise"}
-        assert x.tobytes() == before and not any(np.shares_memory(x, each) for each in results)
+        assert x.tobytes() == before and not any(np.shares_memory(x, result) for result in results)
 
 
 def test_threads_share_a_function():
@@ -66,7 +66,7 @@ def test_threads_share_a_function():
     calls = [{}, {"exact": True}, {"dtype": "bfloat16"}, {"derivative": 2}] * 4
     with ThreadPoolExecutor(4) as pool:
         found = list(pool.map(lambda options: f(x, **options), calls))
-    assert all(np.array_equal(each, f(x, **options)) for each, options in zip(found, calls))
+    assert all(np.array_equal(result, f(x, **options)) for result, options in zip(found, calls))
 
 
 def test_a_used_function_can_be_copied():

@@ -43,7 +43,7 @@ def test_require():
 
 def test_several_results_are_a_sequence():
     found = actcli.check_monotonic(ROOT / "sample_configs/vee.yaml")
-    assert [each.basis for each in found] == ["samples", "proof"] == found.to_dict()["basis"]
+    assert [check.basis for check in found] == ["samples", "proof"] == found.to_dict()["basis"]
     with pytest.raises(AttributeError, match="several results"):
         _ = found.verdict
 
@@ -81,4 +81,7 @@ def test_errors_name_keywords_and_no_flag(ask, words):
 def test_an_array_of_one_value_is_a_number():
     assert repr(actcli.function("a*x", a=np.array([0.5]))) == "actcli.function('a*x', a=0.5)"
     found = actcli.check_monotonic("a*x", set={"a": np.arange(2)}, range=(np.array(0), np.float32(2)))
-    assert [(each.verdict, each.interval) for each in found] == [("constant", (0, 2)), ("increasing", (0, 2))]
+    assert [(check.verdict, check.interval) for check in found] == [
+        ("constant", (0, 2)),
+        ("increasing", (0, 2)),
+    ]

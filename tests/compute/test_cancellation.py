@@ -38,7 +38,7 @@ def activated(name, net):
         kept = [dot([1, -1], [1, mp.fsum(max(other - s, 0) for other in net)]) > 0 for s in net]
         return net, [[kept[k] * kept[i] * ((k == i) - mp.mpf(1) / sum(kept)) for i in places] for k in places]
     logits, slopes = zip(*((3 * mp.tanh(s / 3), mp.sech(s / 3) ** 2) if "(" in name else (s, 1) for s in net))
-    p = [1 / mp.fsum(mp.exp(other - each) for other in logits) for each in logits]
+    p = [1 / mp.fsum(mp.exp(other - logit) for other in logits) for logit in logits]
     rest = [[mp.fsum(p[:i] + p[i + 1 :]) if k == i else -p[i] for i in places] for k in places]
     return p, [[(1 if "log" in name else p[k]) * rest[k][i] * slopes[i] for i in places] for k in places]
 
@@ -47,12 +47,12 @@ def logs_by_weight(layers, x):
     tangents = []  # of the present layer's outputs, by each weight so far
     for layer in layers:
         rows = range(len(layer["weight"]))
-        tangents = [[dot(row, each) for row in layer["weight"]] for each in tangents]
+        tangents = [[dot(row, tangent) for row in layer["weight"]] for tangent in tangents]
         tangents += [[source * (k == i) for k in rows] for i in rows for source in x]
         net = [dot([*row, bias], [*x, 1]) for row, bias in zip(layer["weight"], layer["bias"])]
         x, jacobian = activated(layer["activation"], net)
-        tangents = [[dot(row, each) for row in jacobian] for each in tangents]
-    return [mp.log(+mp.fdot(each, each)) for each in tangents]
+        tangents = [[dot(row, tangent) for row in jacobian] for tangent in tangents]
+    return [mp.log(+mp.fdot(tangent, tangent)) for tangent in tangents]
 
 
 def random_network(rng):

@@ -63,7 +63,7 @@ def test_errors_at_given_inputs_with_a_derivative(run):
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 def test_a_kernels_error_in_ulps(run, dtype):
     x = np.linspace(0.6, 3, 50).astype(dtype)
-    exact = [mp.tanh(float(each)) for each in x]
+    exact = [mp.tanh(float(value)) for value in x]
     y = np.array(exact, float).astype(dtype)
     y[7] += 3 * np.spacing(y[7])
     np.savez("kernel.npz", x=x, y=y)

@@ -13,17 +13,17 @@ NAMES = ["softmax", "log_softmax", "softmin", "sparsemax", "entmax15"]
 
 def truth(name, logits, temperature):
     z = [mp.mpf(x) / temperature * (-1 if name == "softmin" else 1) for x in logits]
-    z = [each - max(z) for each in z]
+    z = [logit - max(z) for logit in z]
     if "soft" in name:
         total = mp.log(mp.fsum(map(mp.exp, z)))
-        return [each - total if name == "log_softmax" else mp.exp(each - total) for each in z]
+        return [logit - total if name == "log_softmax" else mp.exp(logit - total) for logit in z]
     power, lo, hi = 1 if name == "sparsemax" else 2, mp.mpf(-1), mp.mpf(0)
     for _ in range(420):
         middle = (lo + hi) / 2
         lo, hi = (
-            (middle, hi) if sum(max(each / power - middle, 0) ** power for each in z) > 1 else (lo, middle)
+            (middle, hi) if sum(max(logit / power - middle, 0) ** power for logit in z) > 1 else (lo, middle)
         )
-    return [max(each / power - hi, 0) ** power for each in z]
+    return [max(logit / power - hi, 0) ** power for logit in z]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -132,8 +132,8 @@ def test_rounding_at_a_midpoint(name, dtype, logits, values):
 def test_logits_that_are_a_formula(name, text, inner, logits):
     function, step = actcli.function(f"{name}({text})"), mp.mpf(2) ** -150
     here, moved = (
-        truth(name, [inner(mp.mpf(logits[0]) + each), *map(inner, map(mp.mpf, logits[1:]))], 1)
-        for each in (0, step)
+        truth(name, [inner(mp.mpf(logits[0]) + shift), *map(inner, map(mp.mpf, logits[1:]))], 1)
+        for shift in (0, step)
     )
     assert all(map(reference.is_right, function(logits), here))
     assert function(logits, 1)[0] == pytest.approx(float((moved[0] - here[0]) / step), rel=1e-12, abs=1e-60)
@@ -151,7 +151,7 @@ def test_check_says_that_it_is_no_function_of_one_variable(run):
     found = run(
         "check-monotonic", "softmax", "softmin", "sparsemax", "--x", "2,0,1,0.1", "--format", "json"
     ).json()
-    assert [each["verdict"] for each in found] == ["increasing", "decreasing", "non-decreasing"]
+    assert [check["verdict"] for check in found] == ["increasing", "decreasing", "non-decreasing"]
 
 
 @pytest.mark.parametrize("text", ["softmax(log(x))", "softmin(-log(x))"])

@@ -125,7 +125,7 @@ def test_source_that_is_missing_or_was_edited_is_refused(tmp_path):
 
 
 def test_a_list_of_functions_stands_for_them():
-    assert [each.verdict for each in actcli.check_monotonic(["relu", np.tanh])] == [
+    assert [check.verdict for check in actcli.check_monotonic(["relu", np.tanh])] == [
         "non-decreasing",
         "increasing",
     ]

@@ -20,7 +20,7 @@ from tests.inputs.samples import INPUTS, VEE, checks, verdicts
     ],
 )
 def test_softmax_runs_down_the_logits(run, name, logits):
-    expected = [math.exp(each) / sum(map(math.exp, logits)) for each in logits]
+    expected = [math.exp(logit) / sum(map(math.exp, logits)) for logit in logits]
     assert run("eval", "softmax", INPUTS / name).column("softmax") == pytest.approx(expected, rel=1e-12)
 
 
@@ -72,7 +72,7 @@ def test_bit_patterns(run):
 def test_integers_that_float64_would_make_equal(run):
     y = [2**53, 2**53 + 1, 2**53]
     pl.DataFrame({"x": [0, 1, 2], "y": y}).write_parquet("a.parquet")
-    write("a.csv", "x,y\n" + "".join(f"{i},{each}\n" for i, each in enumerate(y)))
+    write("a.csv", "x,y\n" + "".join(f"{i},{cell}\n" for i, cell in enumerate(y)))
     write("a.json", f'{{"x": [0, 1, 2], "y": {y}}}')
     write("a.yaml", f"data: [{{y: {y}}}]")
     for name in ("a.parquet", "a.csv", "a.json", "a.yaml"):

@@ -28,7 +28,7 @@ def assert_legible(canvas):
         box = axes.get_tightbbox()
         assert canvas.bbox.padded(1).contains(*box.min) and canvas.bbox.padded(1).contains(*box.max)
         for labels in (axes.get_xticklabels(), axes.get_yticklabels()):
-            boxes = [each.get_window_extent() for each in labels if each.get_text()]
+            boxes = [label.get_window_extent() for label in labels if label.get_text()]
             assert not any(a.overlaps(b) for a, b in itertools.pairwise(boxes))
 
 

@@ -231,7 +231,7 @@ def test_only_some_choices_are_never_negative():
     least, greatest = node("select", X, ZERO, X, X, ZERO), node("select", X, ZERO, ZERO, X, X)
     floored = node("select", X, const(-2), const(-2), X, X)
     found = estimate((absolute(X), greatest, least, floored), np.array([-1.0]))
-    assert [(each.sign, each.value[0]) for each in found] == [(1, 1), (1, 0), (0, -1), (0, -1)]
+    assert [(guess.sign, guess.value[0]) for guess in found] == [(1, 1), (1, 0), (0, -1), (0, -1)]
 
 
 def test_what_has_no_value_gives_none_to_what_reads_it():
@@ -261,7 +261,7 @@ def test_routines_are_as_good_as_the_bound_assumes(name):
             assert_holds(step(node(name, A), operand(point)), true(name), operand(point))
 
 
-@pytest.mark.parametrize("name", [name for name, each in PRIMITIVES.items() if each.own_error])
+@pytest.mark.parametrize("name", [name for name, primitive in PRIMITIVES.items() if primitive.own_error])
 def test_own_errors_are_small_above_the_stated_value(name):
     x = np.linspace(-9, 9, 1801)
     y = PRIMITIVES[name].array(x)

@@ -17,14 +17,18 @@ from tests.trees import tree
 TWO = Fraction(2)
 
 
-@pytest.mark.parametrize("rounding", [FLOAT64, FLOAT32, FORMATS["bfloat16"]], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "rounding", [FLOAT64, FLOAT32, FORMATS["bfloat16"]], ids=lambda rounding: rounding.name
+)
 def test_a_ball_beside_a_tie_is_rounded_once(rounding):
     half, least = TWO**-rounding.digits, TWO**rounding.least_exponent
     overflow = (Fraction(rounding.largest) + TWO ** math.frexp(rounding.largest)[1]) / 2
     ties = [1 + half, 1 + 3 * half, least / 2, least * 3 / 2, least * (2**rounding.digits - 3) / 2, overflow]
     values = [sign * tie * (1 + side * TWO**-70) for tie in ties for sign in (1, -1) for side in (-1, 0, 1)]
     with working_precision():
-        assert to_floats(list(map(to_ball, values)), rounding) == [nearest(each, rounding) for each in values]
+        assert to_floats(list(map(to_ball, values)), rounding) == [
+            nearest(value, rounding) for value in values
+        ]
 
 
 def test_a_ball_that_is_too_wide_gives_no_value():

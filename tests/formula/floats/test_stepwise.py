@@ -45,7 +45,7 @@ def test_at_least_float32_follows_only_a_wider_format():
     assert stepwise(tree, [2**-40], FLOAT64) == [2**-40]
 
 
-@pytest.mark.parametrize("rounding", [FLOAT64, FLOAT32, FLOAT16], ids=lambda each: each.name)
+@pytest.mark.parametrize("rounding", [FLOAT64, FLOAT32, FLOAT16], ids=lambda rounding: rounding.name)
 def test_fma_rounds_once(rounding):
     half = 2.0 ** -(rounding.digits // 2 + 1)
     edges = [1 + half, 1 + 2 * half, 1 + 3 * 2.0 ** (1 - rounding.digits), rounding.largest**0.5 * 1.2, 0.0]
@@ -67,7 +67,7 @@ def test_slopes_of_cast_and_fma():
     assert stepwise(derivative(tree), [1, 2]) == [5, 7]
 
 
-@pytest.mark.parametrize("rounding", [FLOAT64, FLOAT32], ids=lambda each: each.name)
+@pytest.mark.parametrize("rounding", [FLOAT64, FLOAT32], ids=lambda rounding: rounding.name)
 @pytest.mark.parametrize("exponent", [2, 3, 5, -1, 1.5])
 def test_powers_round_once(rounding, exponent):
     x = rounding.round(np.array([*abs(RANDOM), 1.11555, 257, 259, 208067, 1e-14]))
