@@ -169,7 +169,7 @@ def jump_faults(f, check, lo, hi):
     listed = sorted({jump.x for jump in check.jumps}, key=abs)[:4]
     for x in {*listed, *[x for x in (-1, 0, 0.5, 1, 2) if check.jumps_complete and lo <= x <= hi]}:
         sizes = [jump.size for jump in check.jumps if math.isclose(jump.x, x, rel_tol=1e-15, abs_tol=1e-60)]
-        size, slack = sum(sizes), 1e-8 + 1e-14 * sum(map(abs, sizes))
+        size, allowed = sum(sizes), 1e-8 + 1e-14 * sum(map(abs, sizes))
         exact = simple(x, 2e-16)
         p = Fraction(x) if exact is None else exact
         wide, narrow = [abs(p) / 10**12, abs(p) / 10**14], [Fraction(1, 10**k) for k in (30, 60)]
@@ -180,7 +180,7 @@ def jump_faults(f, check, lo, hi):
             for gaps in scales:
                 far, near = (difference(f(min(p + gap, hi)), f(max(p - gap, lo))) for gap in gaps)
                 has_settled = max(map(abs, ends(difference(far, near)))) < 1e-9
-                misses.append(has_settled and math.isfinite(size) and not is_near(size, near, 0, slack))
+                misses.append(has_settled and math.isfinite(size) and not is_near(size, near, 0, allowed))
             if all(misses):
                 yield f"jump: at {x} it is {shown(near)}, not {size}"
 

@@ -32,6 +32,11 @@ def examples(text):
             yield shlex.split(command), shown
 
 
+def skip_without_torch(text):
+    if re.search(r"import [\w, ]*torch", text):
+        pytest.importorskip("torch")
+
+
 def words(text):
     """But for the versions of the compiler and of Python, which are those of the machine."""
     return re.sub(r"Run with (.|\n  )*", "", text).split()
@@ -45,8 +50,7 @@ def agrees(printed, shown):
 
 @pytest.mark.parametrize("page", sorted(p for p in PAGES if "```console" in PAGES[p]), ids=lambda p: p.name)
 def test_examples_print_what_is_shown(run, monkeypatch, page):
-    if "import torch" in PAGES[page]:
-        pytest.importorskip("torch")
+    skip_without_torch(PAGES[page])
     shutil.copytree(ROOT / "sample_configs", "sample_configs")
     shutil.copytree(ROOT / "docs" / "samples", "docs/samples")
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
@@ -64,8 +68,7 @@ def test_examples_print_what_is_shown(run, monkeypatch, page):
 @pytest.mark.parametrize("page", sorted(p for p in PAGES if "```pycon" in PAGES[p]), ids=lambda p: p.name)
 def test_python_examples_give_what_is_shown(page):
     text = "\n".join(re.findall(r"^```pycon\n(.*?)^```", PAGES[page], re.MULTILINE | re.DOTALL))
-    if "import torch" in text:
-        pytest.importorskip("torch")
+    skip_without_torch(text)
     test = doctest.DocTestParser().get_doctest(text, {"__name__": "__main__"}, page.name, None, 0)
     outcome = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(test)
     assert outcome.attempted and not outcome.failed
@@ -91,8 +94,7 @@ def test_each_public_name_has_a_docstring_with_an_example(name):
 
 @pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: str(path.relative_to(ROOT)))
 def test_the_examples_in_docstrings_give_what_is_shown(path):
-    if "import torch" in path.read_text(encoding="utf-8"):
-        pytest.importorskip("torch")
+    skip_without_torch(path.read_text(encoding="utf-8"))
     module = importlib.import_module(
         ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
     )

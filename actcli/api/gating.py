@@ -12,11 +12,6 @@ from actcli.inputs.names import matching, picked_traces
 from actcli.wording import option
 
 
-def with_factors(options: AnyOptions, times: str | None) -> AnyOptions:
-    """The options to read files with: `gated` picks the traces itself, once it has found their factors."""
-    return options if times is None else {**options, "trace": ()}
-
-
 def gated(
     request: Request, traces: Sequence[Trace], options: AnyOptions, times: str | None
 ) -> tuple[Request, Sequence[Trace]]:

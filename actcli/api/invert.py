@@ -7,9 +7,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from actcli.api.options import BUDGET, Number, bounded
+from actcli.api.options import BUDGET, Number, bounded, shared_options
 from actcli.api.question import question
-from actcli.api.request import read_request, shared_options
+from actcli.api.request import read_request
 from actcli.api.results import Columns
 from actcli.api.subjects import Subject
 from actcli.errors import Error, excerpt

@@ -65,9 +65,6 @@ class AnyOptions(GridOptions, ViewOptions, total=False):
     pass
 
 
-GridAndViewOptions = AnyOptions
-
-
 def shared_options(arguments: Mapping[str, Any]) -> AnyOptions:
     """The keywords that questions share, out of all the arguments of one."""
     options: Any = {name: value for name, value in arguments.items() if name in AnyOptions.__annotations__}

@@ -4,9 +4,8 @@ import sys
 from collections.abc import Iterator
 from typing import Any, Literal, Self
 
-from actcli.api.options import SATURATION, bounded
+from actcli.api.options import SATURATION, bounded, shared_options
 from actcli.api.question import question
-from actcli.api.request import shared_options
 from actcli.api.results import Columns
 from actcli.api.summarise import checked_axis, checked_per, summary_columns
 from actcli.api.view import optional_view

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal
 
 from actcli.api.evaluate import missing_values, traces_to_evaluate
-from actcli.api.gating import gated, with_factors
-from actcli.api.options import SATURATION, Number, bounded, one_of, whole
+from actcli.api.gating import gated
+from actcli.api.options import SATURATION, Number, bounded, one_of, shared_options, whole, with_factors
 from actcli.api.question import question
-from actcli.api.request import Request, read_request, shared_options
+from actcli.api.request import Request, read_request
 from actcli.api.results import Columns
 from actcli.api.subjects import Subject
 from actcli.api.view import optional_view

@@ -82,9 +82,9 @@ def check_monotonic(
         **shared,
     )
     output.write(found)
-    failed = [each for each in found if each.is_decided and not each.meets()]
+    failed = [check for check in found if check.is_decided and not check.meets()]
     for check in failed:
         if expect and isinstance(check, actcli.Check):
             tell(f"{check.function} is {check.verdict}, and {expect} was expected.")
-    is_undecided = not all(each.is_decided for each in found)
+    is_undecided = not all(check.is_decided for check in found)
     return Status.FAILED if failed else Status.UNDECIDED if is_undecided else Status.DONE

@@ -3,7 +3,7 @@ from typing import Unpack
 import click
 
 import actcli
-from actcli.api.options import GridAndViewOptions
+from actcli.api.options import AnyOptions
 from actcli.cli import options, running
 from actcli.cli.command import Command, Status
 
@@ -53,7 +53,7 @@ def compare(
     call: str | None,
     path: str | None,
     chosen_format: str | None,
-    **shared: Unpack[GridAndViewOptions],
+    **shared: Unpack[AnyOptions],
 ) -> Status:
     """The error of functions or measured traces against a reference.
 

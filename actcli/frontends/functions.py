@@ -11,7 +11,6 @@ from typing import NamedTuple
 from actcli import caps
 from actcli.errors import Error, excerpt, suggestion
 from actcli.formula.floats.vectors import VECTORS, Vector
-from actcli.formula.text import to_text
 from actcli.formula.tree import ONE, ZERO, Node, X, expand, nodes
 from actcli.frontends.callables import Unread
 from actcli.frontends.formula import builder, catalogue
@@ -67,6 +66,8 @@ class Function(NamedTuple):
 
     def understood(self) -> str:
         """As a formula. Functions and parameters keep their names, where a formula can spell them."""
+        from actcli.formula.text import to_text
+
         body = self.reading.body
         has_spelling = not any(
             tree.op == "call" or (tree.op == "named" and tree.value.define) for tree in nodes(body)
@@ -171,6 +172,8 @@ def parameters_of(argument: str | Unread, given: Collection[str] = ()) -> dict[s
 
 
 def _defaults(reading: Reading, given: Collection[str], row: catalogue.Row | None) -> dict[str, str]:
+    from actcli.formula.text import to_text
+
     spelt, left_out = parameters(reading, given)
     defaults = {name: reading.parameters.get(name) for name in spelt}
     texts = {name: to_text(default) if default else "" for name, default in defaults.items()}

@@ -5,9 +5,9 @@ certain, since only balls that do not overlap make one. Finding none proves noth
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 from flint import arb, fmpq
 
@@ -34,8 +34,7 @@ class Contradiction(Exception):
     """The prover has a fault."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Spot:
+class Spot(NamedTuple):
     """Bounds on a point. They are equal if it is rational or infinite."""
 
     lo: End
@@ -49,16 +48,14 @@ class Spot:
         return [rational(self.lo) if self.lo == self.hi else arb(rational(self.lo)).union(rational(self.hi))]
 
 
-@dataclass(frozen=True, kw_only=True)
-class IntervalClaim:
+class IntervalClaim(NamedTuple):
     """About the open interval between two breakpoints. None claims nothing."""
 
     branch: Node | None
     direction: int | None
 
 
-@dataclass(frozen=True, kw_only=True)
-class BreakpointClaim:
+class BreakpointClaim(NamedTuple):
     """About the jumps at a point p. None claims nothing."""
 
     at: Spot

@@ -6,7 +6,6 @@ from actcli.data import End
 from actcli.errors import excerpt
 from actcli.formula.rigorous.balls import PRECISIONS, working_precision
 from actcli.formula.rigorous.polynomials import TooHard
-from actcli.formula.text import to_text
 from actcli.formula.tree import NO_VALUE, Node, expand
 from actcli.proof import recheck
 from actcli.proof.budget import Budget, OutOfBudget
@@ -169,6 +168,8 @@ def _is_defined_throughout(tree: Node, found: Partition, budget: Budget) -> bool
 
 
 def _cause(hole: Hole) -> str:
+    from actcli.formula.text import to_text
+
     lo, hi = (f"{float(end):.12g}" for end in (hole.lo, hole.hi))
     place = f"At x = {lo}" if hole.lo is hole.hi else f"For x in ({lo}, {hi})"
     if hole.cause.part is NO_VALUE:

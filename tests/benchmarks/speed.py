@@ -29,11 +29,11 @@ def measure(command):
 
 
 def side_by_side(commands):
-    """Medians over runs in turn, so that a busy moment slows all alike. A slow command runs less often."""
+    """Medians over runs in turn, so that a busy moment slows all alike. A slow command runs once."""
     runs = [[] for _ in commands]
-    for turn in range(RUNS):
+    for _ in range(RUNS):
         for command, results in zip(commands, runs):
-            if not results or results[0][0] < (30 if turn == 1 else 8):
+            if not results or results[0][0] < 8:
                 results.append(measure(command))
     return [tuple(map(statistics.median, zip(*results))) for results in runs]
 

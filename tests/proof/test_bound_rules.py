@@ -41,7 +41,7 @@ def at(x, kind):
     return Region(place := point(x), place, tree("x"), kind)
 
 
-def test_a_stretch_with_no_branch_is_searched_all_over():
+def test_an_interval_with_no_branch_is_searched_all_over():
     rough = Region(point(0), point(3), tree("min(x, 2 - x)"), "rough")
     found = Search(Budget(1)).run(lambda: [at(0, "smooth"), rough])
     assert (found.value, found.at, found.proved) == (1, 1, True)

@@ -14,7 +14,6 @@ from typing import cast
 from actcli import caps
 from actcli.errors import Error, excerpt, suggestion
 from actcli.formula.primitives import PRIMITIVES
-from actcli.formula.text import to_text
 from actcli.formula.tree import ZERO, Node, Op, X, expand, interpret, node, nodes, substitute
 from actcli.frontends.formula import builder, catalogue, plain
 from actcli.frontends.formula.builder import INFINITY, LEFT_OUT, ONE_STEP, E
@@ -54,6 +53,8 @@ def parameters(reading: Reading, given: Collection[str]) -> tuple[list[str], dic
 def _left_out(call: Node) -> dict[str, str]:
     args, keywords = builder.arguments(call)
     if call.value.text == LEFT_OUT:
+        from actcli.formula.text import to_text
+
         return {name: to_text(default) for name, default in keywords.items()}
     row = catalogue.lookup(call.value.text)
     defaults = list(row.defaults.items())[len(args[1:]) :] if row else []
@@ -255,6 +256,7 @@ def _check_constant(value: Node, written: Node) -> None:
     if not can_grow or INFINITY in parts or _has_parameter(value):
         return
     from actcli.formula.rigorous.balls import is_huge
+    from actcli.formula.text import to_text
 
     if is_huge(value, caps.CONSTANT_DIGITS):
         shown = excerpt(to_text(written))
