@@ -205,6 +205,8 @@ def test_the_figure(run):
     found = actcli.fit("exp", degree=2, range=(0, 1), error="rel", figure=True)
     (curve,) = found.drawing.panels[0].series
     assert abs(curve.y).max() == pytest.approx(found.max_rel_error, rel=1e-3)
+    (even,) = actcli.fit("tanh", degree=3, error="rel", figure=True).drawing.panels[0].series
+    assert even.y == pytest.approx(even.y[::-1], abs=1e-12)
 
 
 @pytest.mark.parametrize(

@@ -20,9 +20,9 @@ def fit_figure(found: Approximation, target: Target, span: Ends, view: View) -> 
         span[1] if np.isfinite(span[1]) else min(hi + margin, max(lo, 0) + _WIDEST),
     )
 
+    @np.errstate(all="ignore")  # at a shared zero, the curve has a gap
     def measured(x: np.ndarray, errors: np.ndarray) -> np.ndarray:
-        weights = target.weights(target(x))
-        return np.where(weights > 0, errors * weights, np.nan)
+        return errors / target(x) if target.is_relative else errors
 
     x = np.linspace(lo, hi, 3000)
     series = [Series("the formula", x, measured(x, evaluate((found.tree - target.tree,), x)[0]))]
