@@ -27,6 +27,7 @@ from actcli.api.results import Result
 from actcli.api.subjects import Subject
 from actcli.api.view import optional_view
 from actcli.compute.fit.approximation import Approximation, Fitter
+from actcli.compute.fit.cheapest import cheapest
 from actcli.compute.fit.code import as_it_runs, code_of, formula_text, library_calls
 from actcli.compute.fit.figure import fit_figure
 from actcli.compute.fit.forms import operations
@@ -179,7 +180,7 @@ def fit(
         elif degree is not None:
             found = fitter.by_degree(read_degree(degree))
         else:
-            found = fitter.by_tolerance(tolerance or 0)
+            found = cheapest(fitter, tolerance or 0)
 
     was_searched = form is None and degree is None and segments is None
     record = _Judge(function, target, ends, budget).record(

@@ -308,3 +308,18 @@ def test_the_code_of_a_form_has_no_step_that_the_formula_lacks():
 
 def test_code_that_overflows_is_explained():
     assert "overflows" in actcli.fit("tanh", degree=5, range=(-1e5, 1e5), dtype="float16").notes[0]
+
+
+def test_a_relative_error_with_no_zero_in_the_range():
+    found = actcli.fit("silu", form="x*sigmoid(a*x)", range=(1, 2), error="rel")
+    assert found.parameters == {"a": 1}
+
+
+def test_a_tolerance_finer_than_the_format_gives_a_fit_near_its_precision():
+    found = actcli.fit("elu", tolerance=1e-6, range=(-2, 0), dtype="float16")
+    assert found.shortfalls() and found.rounded_abs_error < 3 * 2**-11  # a ULP below 1
+
+
+def test_subnormal_results_do_not_count_against_a_relative_tolerance():
+    found = actcli.fit("erf", tolerance=3e-3, error="rel", range=(-1, 1), dtype="float16").require()
+    assert found.operations <= actcli.fit("erf", degree=5, range=(-1, 1)).operations

@@ -1,16 +1,16 @@
-"""From what was asked for (a form, a degree, segments or a tolerance) to a finished approximation."""
+"""From what was asked for (a form, a degree or segments) to a finished approximation."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from actcli.compute.fit.asymptotes import Asymptotes
-from actcli.compute.fit.forms import Form, operations, ratio_form, without_powers
+from actcli.compute.fit.forms import Form, ratio_form, without_powers
 from actcli.compute.fit.lattice import representable
-from actcli.compute.fit.minimax import Problem, Solution, solve, starts
+from actcli.compute.fit.minimax import Problem, Solution, solve
 from actcli.compute.fit.segments import Pieces, piecewise, where_lines_meet
 from actcli.compute.fit.target import Ends, Target
 from actcli.errors import Error
@@ -19,8 +19,6 @@ from actcli.formula.tree import ZERO, Node, X, substitute
 from actcli.wording import option
 
 Degree = tuple[int, int]  # of the numerator and the denominator
-_SEARCHED = [(p, q) for p in range(25) for q in range(13) if not q or p + q <= 26]
-_MOST_NEAR_MISSES = 6
 
 
 class Approximation(NamedTuple):
@@ -81,7 +79,7 @@ class Fitter:
         return self._solved(Form(form.tree, form.names, form.named(pilot.constants)), x)
 
     def by_degree(self, degree: Degree) -> Approximation:
-        form = self._ratio(degree)
+        form = self.ratio(degree)
         if not form:
             raise Error(
                 f"a fit of degree {degree[0]} to {self.target.label} has no constant to choose.",
@@ -91,12 +89,13 @@ class Fitter:
         plain = self._with_clamp(form, _in_words(degree))
         if not self.centre:
             return plain
-        centred = self._with_clamp(self._centred(form), f"{plain.shape} in x - centre")
-        if 10 * self._as_it_runs(centred).error < self._as_it_runs(plain).error:
+        centred = self._with_clamp(self.centred(form), f"{plain.shape} in x - centre")
+        if 10 * self.as_it_runs(centred) < self.as_it_runs(plain):
             return centred._replace(constants={"centre": self.centre} | centred.constants)
         return plain
 
-    def _ratio(self, degree: Degree) -> Form | None:
+    def ratio(self, degree: Degree) -> Form | None:
+        """The terms up to this degree that the function's symmetry and zero leave, if there are any."""
         base, first, step = self.symmetry
         # A kernel for the whole line keeps a function's zero at 0, though a shift would lower the error.
         keeps_zero = bool(self.asymptotes.tails) and step == 2 and self.target.order_of_zero > 0
@@ -113,7 +112,7 @@ class Fitter:
         is_far = min(abs(lo), abs(hi)) > hi - lo
         return self.target.short((lo + hi) / 2, 9) if is_far else 0.0
 
-    def _centred(self, form: Form) -> Form:
+    def centred(self, form: Form) -> Form:
         return Form(substitute(form.tree, {X: X - self.target.number(self.centre)}), form.names)
 
     def _solved(self, form: Form, x: np.ndarray) -> Solution:
@@ -164,15 +163,10 @@ class Fitter:
             FLOAT64,
         ):  # otherwise the end pieces cannot pass the asymptotes
             ends = asymptotes.trimmed(core, ends, error, may_touch=True)
-        constants: dict[str, float] = {}
-        for place, (form, solution) in enumerate(fits):
-            if place:
-                constants[f"x{place}"] = points[place]
-            constants |= {f"{name}_{place}": value for name, value in form.named(solution.constants).items()}
         tree = asymptotes.joined(core, ends)
         shape = f"{len(pieces)} segment{'s' if len(pieces) > 1 else ''} of degree {degree}"
         converged = all(solution.converged for _, solution in fits)
-        return Approximation(tree, tree, constants, shape, ends, error, converged)
+        return Approximation(tree, tree, _segment_constants(fits, points), shape, ends, error, converged)
 
     def _piece(self, ends: Ends, degree: int) -> tuple[Form, Solution]:
         form = ratio_form(ZERO, range(self.target.shared_powers(ends), degree + 1))
@@ -181,51 +175,23 @@ class Fitter:
         )  # it may jump at an end
         return form, self._solved(form, inside)
 
-    def by_tolerance(self, tolerance: float) -> Approximation:
-        """The polynomial or ratio with the fewest operations that meets it, or else the best one seen."""
-        grid = self.target.grid(self.asymptotes.ends(tolerance), 300)
-        screened: list[tuple[float, Degree]] = []
-        misses: list[Approximation] = []
-        for degree, form in self._cheapest_first():
-            problem = Problem(form, self.target, grid)
-            screened.append((problem.worst(starts(problem)[0]), degree))
-            # Least squares comes within a small factor of the least error, for much less work.
-            if screened[-1][0] > 5 * tolerance or solve(form, self.target, grid)[1].error > tolerance:
-                continue
-            found = self._as_it_runs(self.by_degree(degree))
-            if found.error <= tolerance:
-                return found
-            misses.append(found)
-            if len(misses) == _MOST_NEAR_MISSES:
-                break
-        if not misses or self.target.dtype:
-            misses += [
-                self._as_it_runs(self.by_degree(degree)) for degree in _promising(screened, self.target)
-            ]
-        return min(misses, key=lambda miss: miss.error)
-
-    def _cheapest_first(self) -> Iterator[tuple[Degree, Form]]:
-        forms: dict[Node, tuple[Degree, Form]] = {}
-        for degree in _SEARCHED:
-            if form := self._ratio(degree):
-                forms.setdefault(form.tree, (degree, self._centred(form) if self.centre else form))
-        ordered = sorted(forms, key=lambda tree: (operations(tree), forms[tree][0][1]))
-        self.target.check_zeros(forms[ordered[-1]][1], self.window)
-        return (forms[tree] for tree in ordered)
-
-    def _as_it_runs(self, found: Approximation) -> Approximation:
-        """With the error of rounding each step added, and a margin for the inputs that were not sampled."""
+    def as_it_runs(self, found: Approximation) -> float:
+        """Its error with that of rounding each step, and a margin for the inputs that were not sampled."""
         if not self.target.dtype:
-            return found._replace(error=1.001 * found.error)
+            return 1.001 * found.error
         rounding = max(self.target.rounded_error(found.tree, found.ends) - found.error, 0)
         margin = 1.3 if self.target.dtype.is_native else 1  # the sample holds most of a narrow format
-        return found._replace(error=1.001 * found.error + margin * rounding)
+        return 1.001 * found.error + margin * rounding
 
 
-def _promising(screened: Sequence[tuple[float, Degree]], target: Target) -> list[Degree]:
-    """The most accurate degree, and the cheapest whose error would be lost in the format's rounding."""
-    enough = 2.0 ** -(target.dtype or FLOAT64).digits
-    return [*[degree for error, degree in screened if error < enough][:2], min(screened)[1]]
+def _segment_constants(fits: Sequence[tuple[Form, Solution]], points: Sequence[float]) -> dict[str, float]:
+    """Segment k starts at `xk`, and has the constants `p0_k`, `p1_k` and so on."""
+    constants = {}
+    for place, (form, solution) in enumerate(fits):
+        if place:
+            constants[f"x{place}"] = points[place]
+        constants |= {f"{name}_{place}": value for name, value in form.named(solution.constants).items()}
+    return constants
 
 
 def _in_words(degree: Degree) -> str:

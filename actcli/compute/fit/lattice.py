@@ -68,6 +68,8 @@ def _search(problem: Problem, centre: np.ndarray, spacing: np.ndarray, restraint
     # The small terms keep the lattice of full rank where two constants cancel exactly.
     penalties = np.sqrt(count) * (restraint + 1e-14 * effects * spacing + 1e-9 * size)
     curves = np.vstack([jacobian * spacing, np.diag(penalties)])
+    if not abs(curves).max() < 1e200 * size:  # one unit in the last place swamps the error
+        return centre[None, :]
     moves, reduced = _reduced(curves / size)
     basis, triangle = np.linalg.qr(reduced * size)
     lattice = np.vstack([reduced[:count], reduced[count:] / np.sqrt(count)]) * size

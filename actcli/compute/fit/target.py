@@ -106,6 +106,8 @@ class Target:
         y = self(x)
         zeros = np.concatenate([x[y == 0], landmarks(node("select", self.tree, ZERO, X, X, ZERO), x)[0]])
         zeros = zeros[abs(self(zeros)) <= 1e-9 * np.interp(zeros, x, np.convolve(abs(y), [1, 1, 1], "same"))]
+        if not zeros.size:
+            return
         constants = 1 / np.sqrt(np.arange(len(form.names)) + 2)  # no special values
         (there,), (beside,) = (form.at([form.tree], at, constants) for at in (zeros, zeros + 1e-3))
         if (unshared := zeros[abs(there) > 1e-9 * abs(beside)]).size:
@@ -125,7 +127,9 @@ class Target:
             self.dtype.round(np.clip(self.grid(ends, 30_000), -self.dtype.largest, self.dtype.largest))
         )
         y = self(x)
-        errors = abs(Stepwise((tree,), self.dtype)(x)[0] - y) * self.weights(y)
+        least_normal = 2.0 ** (self.dtype.least_exponent + self.dtype.digits - 1)
+        weights = self.weights(np.maximum(abs(y), least_normal))  # no relative error is small below that
+        errors = abs(Stepwise((tree,), self.dtype)(x)[0] - y) * weights
         return float(np.nan_to_num(errors, nan=np.inf).max())
 
     def short(self, x: float, digits: int) -> float:
