@@ -124,7 +124,7 @@ def run() -> NoReturn:
         if signal.getsignal(stop) != signal.SIG_IGN:  # as nohup leaves it
             signal.signal(stop, signal.default_int_handler)  # so that half-written files are removed
     if "--run" in sys.argv and hasattr(os, "fork"):
-        from actcli.cli.running import in_child_process
+        from actcli.cli.child import in_child_process
 
         os._exit(in_child_process(_main_and_clean_up))
     os._exit(_main_and_clean_up())  # without waiting for worker threads, or for libraries to be torn down

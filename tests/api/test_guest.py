@@ -76,7 +76,7 @@ def test_no_descriptor_stays_open(path):
     assert kept[0].relu.tolist() == [1, 2]
 
 
-@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda each: pickle.loads(pickle.dumps(each))])
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda found: pickle.loads(pickle.dumps(found))])
 def test_functions_results_and_errors_can_be_copied(duplicate):
     assert duplicate(actcli.function("relu(x)*a", a=3))([-1, 2]).tolist() == [0, 6]
     for result in (

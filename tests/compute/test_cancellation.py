@@ -68,7 +68,7 @@ def random_network(rng):
     ]
     place = rng.integers(len(layers) - 1)
     first, second, factor = layers[place], layers[place + 1], int(rng.choice([1, 3, 7]))
-    first["weight"].append([factor * each for each in first["weight"][0]])  # a unit's multiple,
+    first["weight"].append([factor * weight for weight in first["weight"][0]])  # a unit's multiple,
     first["bias"].append(int(rng.choice([factor * first["bias"][0], 40])))
     for row in second["weight"]:  # against which most of the next layer weighs it
         row.append(row[0])
