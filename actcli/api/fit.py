@@ -20,9 +20,9 @@ from actcli.api.fit_request import (
     read_segments,
 )  # fmt: skip
 from actcli.api.function import Function
-from actcli.api.options import BUDGET, Number, bounded, one_of
+from actcli.api.options import BUDGET, Number, bounded, one_of, shared_options
 from actcli.api.question import question
-from actcli.api.request import read_request, read_sweep, shared_options
+from actcli.api.request import read_request, read_sweep
 from actcli.api.results import Result
 from actcli.api.subjects import Subject
 from actcli.api.view import optional_view
@@ -40,6 +40,7 @@ from actcli.render.fits import fit_report, fit_summary
 from actcli.render.kernels import source_file
 from actcli.results.checks import Basis, Verdict
 from actcli.results.fits import Source
+from actcli.results.tables import Brief
 from actcli.wording import Text, option
 
 _RETRY = f"Try another degree, form or range, or a guess with {option('start')}."
@@ -82,6 +83,7 @@ class Fit(Result):
     max_ulp: float | None = None
     basis: Basis | None = None
     converged: bool
+    _shape: str = field(repr=False)
     _shortfalls: tuple[Shortfall, ...] = field(default=(), repr=False)
     _source: Source | None = field(default=None, repr=False)
 
@@ -92,8 +94,17 @@ class Fit(Result):
         return {name: value for name, value in super().to_dict().items() if value is not None}
 
     def for_paper(self) -> dict[str, Any]:
-        names = ("function", "operations", "max_abs_error", "max_rel_error", "max_ulp")
-        return {name: value for name, value in self.to_dict().items() if name in names}
+        from actcli.render.tex import UNPROVED, Rounded, number
+
+        cells = {"function": self.function, "fit": self._shape, "operations": self.operations}
+        for name in ("max_abs_error", "max_rel_error", "max_ulp"):
+            if (value := getattr(self, name)) is not None:
+                is_doubtful = name in self.unproved or (name == "max_ulp" and self.basis == "model")
+                cells[name.replace("_", " ")] = Rounded(number(value, 4) + UNPROVED) if is_doubtful else value
+        return cells
+
+    def as_brief(self) -> Brief:
+        return Brief(digits=4)
 
     def code(self, path: str) -> str:
         """The text that `save` would write to a .c, .h or .py file of this name."""
@@ -221,6 +232,7 @@ class _Judge:
             verdict=check.verdict,
             operations=operations(found.tree),
             converged=found.converged,
+            _shape=found.shape,
         )
         errors = [exact.max_rel_error if self.target.is_relative else exact.max_abs_error]
         if dtype:

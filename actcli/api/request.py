@@ -200,12 +200,6 @@ def _read_precision(options: AnyOptions, running: Running) -> Precision:
     return read_precision(dtype, options.get("inner_dtype"), options.get("exact", False))
 
 
-def shared_options(arguments: Mapping[str, Any]) -> AnyOptions:
-    """The keywords that questions share, out of all the arguments of one."""
-    options: Any = {name: value for name, value in arguments.items() if name in AnyOptions.__annotations__}
-    return options
-
-
 def _read_grid(options: AnyOptions) -> tuple[Span | None, int | None]:
     ends, points = options.get("range"), options.get("points")
     if options.get("x") is not None and (ends is not None or points is not None):

@@ -68,12 +68,13 @@ def fit(subjects: list[str], path: str | None, chosen_format: str | None, **keyw
     from actcli.api import fit as api
     from actcli.cli.messages import tell
     from actcli.cli.output import FIGURES, TABLES, Output, code_files
+    from actcli.render.kernels import renaming_notes
 
     output = Output(path, chosen_format, TABLES | FIGURES | code_files(*api.Fit.code_extensions), subjects)
     found = api.fit(*subjects, figure=bool(output.figure_kind), **keywords)
     output.write(found)
-    for shortfall in found.shortfalls():
-        tell(shortfall.message)
+    for message in [*renaming_notes(path), *(shortfall.message for shortfall in found.shortfalls())]:
+        tell(message)
     if any(shortfall.is_failure for shortfall in found.shortfalls()):
         return Status.FAILED
     return Status.UNDECIDED if found.shortfalls() else Status.DONE

@@ -43,10 +43,11 @@ def table(subjects: list[str], path: str | None, chosen_format: str | None, **ke
     """
     from actcli.cli.messages import tell
     from actcli.cli.output import TABLES, Output, code_files
+    from actcli.render.kernels import renaming_notes
 
     output = Output(path, chosen_format, TABLES | code_files(*actcli.LookupTable.code_extensions), subjects)
     found = actcli.table(*subjects, **keywords)
     output.write(found)
-    if not output.shows_report(found):  # the rows do not hold it
-        for line in found.report.splitlines():
-            tell(line)
+    report = [] if output.shows_report(found) else found.report.splitlines()  # the rows do not hold it
+    for line in [*report, *renaming_notes(path)]:
+        tell(line)

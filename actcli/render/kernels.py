@@ -70,6 +70,14 @@ def function_name(stem: str) -> str:
     return f"{name}_fit" if _TAKEN.fullmatch(name) or keyword.iskeyword(name) else name
 
 
+def renaming_notes(path: str | None) -> list[str]:
+    """For a file of code whose name could not be kept."""
+    stem, extension = os.path.splitext(os.path.basename(path or ""))
+    if extension.lower() not in (".c", ".h", ".py") or function_name(stem) == stem:
+        return []
+    return [f"In {path} the name is {function_name(stem)}, since '{stem}' is taken or is no name in code."]
+
+
 def _c(name: str, code: Code, comment: list[str], is_header: bool) -> str:
     kind = "double" if code.dtype == "float64" else "float"
     head = f"{'static inline ' if is_header else ''}{kind} {name}({kind} x) {{"

@@ -1,6 +1,7 @@
 import json
 import math
 from fractions import Fraction
+from pathlib import Path
 
 import ml_dtypes
 import mpmath
@@ -10,6 +11,7 @@ from scipy import special
 
 import actcli
 from actcli.compute.fit import minimax
+from actcli.compute.fit.approximation import Fitter
 from tests.conftest import DATA, write
 
 PROBLEMS = json.loads((DATA / "fits.json").read_text())
@@ -323,3 +325,26 @@ def test_a_tolerance_finer_than_the_format_gives_a_fit_near_its_precision():
 def test_subnormal_results_do_not_count_against_a_relative_tolerance():
     found = actcli.fit("erf", tolerance=3e-3, error="rel", range=(-1, 1), dtype="float16").require()
     assert found.operations <= actcli.fit("erf", degree=5, range=(-1, 1)).operations
+
+
+def test_a_degree_that_fails_does_not_end_the_search(monkeypatch):
+    by_degree = Fitter.by_degree
+
+    def failing(fitter, degree):
+        if degree == (5, 2):  # the cheapest
+            raise actcli.Error("it did not converge.", "Try another.")
+        return by_degree(fitter, degree)
+
+    monkeypatch.setattr(Fitter, "by_degree", failing)
+    assert actcli.fit("tanh", tolerance=1e-3).require().max_abs_error <= 1e-3
+
+
+def test_a_table_for_a_paper_names_the_shape(run):
+    run("fit", "abs", "--degree", 2, "--range", -1, 1, "-o", "fit.tex")
+    out = Path("fit.tex").read_text()
+    assert "a polynomial of degree 2" in out and "$0.125$" in out and "max abs error" in out
+
+
+def test_a_name_that_is_taken_is_pointed_out(run):
+    assert "tanh_fit" in run("fit", "tanh", "--degree", 3, "-o", "tanh.c").err
+    assert not run("fit", "tanh", "--degree", 3, "-o", "my_tanh.c").err

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -86,13 +87,15 @@ class Fitter:
                 f"Raise {option('degree')}.",
             )
         self.target.check_zeros(form, self.window)
-        plain = self._with_clamp(form, _in_words(degree))
+        shape = _in_words(degree)
         if not self.centre:
-            return plain
-        centred = self._with_clamp(self.centred(form), f"{plain.shape} in x - centre")
-        if 10 * self.as_it_runs(centred) < self.as_it_runs(plain):
-            return centred._replace(constants={"centre": self.centre} | centred.constants)
-        return plain
+            return self._with_clamp(form, shape)
+        centred = self._with_clamp(self.centred(form), f"{shape} in x - centre")
+        with suppress(Error):  # the plain powers may not converge at all
+            plain = self._with_clamp(form, shape)
+            if self.as_it_runs(plain) <= 10 * self.as_it_runs(centred):
+                return plain
+        return centred._replace(constants={"centre": self.centre} | centred.constants)
 
     def ratio(self, degree: Degree) -> Form | None:
         """The terms up to this degree that the function's symmetry and zero leave, if there are any."""

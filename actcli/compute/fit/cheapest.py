@@ -1,9 +1,13 @@
 """The polynomial or ratio with the fewest operations that meets a tolerance."""
 
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
 from actcli.compute.fit.approximation import Approximation, Degree, Fitter
 from actcli.compute.fit.forms import Form, operations
 from actcli.compute.fit.minimax import Problem, solve, starts
 from actcli.compute.fit.target import Ends, Target
+from actcli.errors import Error
 from actcli.formula.tree import Node, X, node
 
 _SEARCHED = [(p, q) for p in range(25) for q in range(13) if not q or p + q <= 26]
@@ -16,25 +20,31 @@ def cheapest(fitter: Fitter, tolerance: float) -> Approximation:
     aim = max(tolerance, _rounding_floor(target, fitter.window))  # higher degrees would only round more
     grid = target.grid(fitter.asymptotes.ends(aim), 300)
     screened: dict[Degree, float] = {}
-    misses = []
+    tried: list[Approximation] = []
     for degree, form in _cheapest_first(fitter):
         problem = Problem(form, target, grid)
         screened[degree] = problem.worst(starts(problem)[0])
         # Least squares comes within a small factor of the least error, for much less work.
         if screened[degree] > 5 * aim or solve(form, target, grid)[1].error > aim:
             continue
-        found = fitter.by_degree(degree)
-        if fitter.as_it_runs(found) <= tolerance:
-            return found
-        misses.append(found)
-        if len(misses) == _MOST_NEAR_MISSES:
+        tried += _fits(fitter, [degree])
+        if tried and fitter.as_it_runs(tried[-1]) <= tolerance:
+            return tried[-1]
+        if len(tried) == _MOST_NEAR_MISSES:
             break
     # In a format, a lower degree may round so much less that it is the better one.
     levels = [4 * aim, 16 * aim, 64 * aim] if target.dtype else []
-    if not misses:
+    if not tried:
         levels.append(0)
-    misses += map(fitter.by_degree, dict.fromkeys(_first_within(level, screened) for level in levels))
-    return min(misses, key=fitter.as_it_runs)
+    tried += _fits(fitter, dict.fromkeys(_first_within(level, screened) for level in levels))
+    return min(tried, key=fitter.as_it_runs) if tried else fitter.by_degree(next(iter(screened)))
+
+
+def _fits(fitter: Fitter, degrees: Iterable[Degree]) -> Iterator[Approximation]:
+    """Without those that do not converge."""
+    for degree in degrees:
+        with suppress(Error):
+            yield fitter.by_degree(degree)
 
 
 def _cheapest_first(fitter: Fitter) -> list[tuple[Degree, Form]]:
