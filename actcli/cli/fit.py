@@ -52,7 +52,7 @@ def _guesses(ctx: click.Context, param: click.Parameter, texts: Sequence[str]) -
     help=f"The format of the constants and the steps: {', '.join(options.DTYPES)}.",
 )
 @options.main("--range", nargs=2, metavar="LO HI", help="The interval of inputs.  [default: the whole line]")
-@options.settings
+@options.single_settings
 @options.more("--start", multiple=True, callback=_guesses, metavar="NAME=V", help="A first guess for --form.")
 @options.budget
 @options.view

@@ -97,6 +97,7 @@ settings = main(
     metavar="NAME=V[,V...]",
     help="A parameter's value, or several to sweep.",
 )
+single_settings = main("--set", multiple=True, callback=_sweep, metavar="NAME=V", help="A parameter's value.")
 reading = _together(
     _reading("--trace", multiple=True, metavar="PATTERN", help="Use only these traces. Repeatable."),
     _reading("--x-column", metavar="NAME", help="The column or array that is the input.  [default: x]"),

@@ -26,7 +26,7 @@ from actcli.cli.command import Command
 @options.main("--in-zero", type=int, default=0, metavar="Z", help="The input code of 0.  [default: 0]")
 @options.main("--out-scale", required=True, metavar="S", help="The same for the outputs.")
 @options.main("--out-zero", type=int, default=0, metavar="Z", help="The output code of 0.  [default: 0]")
-@options.settings
+@options.single_settings
 @options.more(
     "--layout",
     type=click.Choice(("tosa", "tflite"), case_sensitive=False),
