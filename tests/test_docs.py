@@ -13,7 +13,7 @@ import pytest
 
 import actcli
 from actcli import caps
-from actcli.cli.main import cli
+from actcli.cli.group import cli
 from tests import catalogue_table
 from tests.conftest import ROOT, write
 

@@ -12,7 +12,7 @@ import pytest
 import yaml
 
 from actcli import __version__
-from actcli.cli.main import cli
+from actcli.cli.group import cli
 from tests.conftest import COMMAND, spawn, write
 
 ENDLESS = ["eval", "gelu", "--points", "1000000000"]
