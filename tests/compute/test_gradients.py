@@ -109,6 +109,14 @@ def test_a_range_limits_the_claim(run):
     assert checked(run, "relu6", "--gradient", "x > 0", "--range", -5, 5)["verdict"] == "correct"
 
 
+@pytest.mark.parametrize("how", [(), ("--run",)])
+@pytest.mark.parametrize(("at_kink", "nearest"), [(3, 1), (-2, 0)])
+def test_at_a_kink_the_error_is_from_the_nearer_slope(run, how, at_kink, nearest):
+    record = checked(run, "np.maximum(x, 0)", "--gradient", f"np.where(x == 0, {at_kink}, x > 0)", *how)
+    assert (record["verdict"], record["at"], record["given"]) == ("wrong", 0, at_kink)
+    assert (record["true"], record["max_abs_error"]) == (nearest, 2)
+
+
 def test_the_gradient_by_a_parameter(run):
     swish = ("x*sigmoid(a*x)", "--wrt", "a", "--gradient")
     assert checked(run, *swish, "x*y*sigmoid(-a*x)", "--set", "a=1.5")["verdict"] == "correct"

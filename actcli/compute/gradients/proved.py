@@ -108,7 +108,8 @@ def _at_largest_error(bounds: Distance, trial: Trial) -> Finding:
     beside = np.maximum(abs(at) * 4 * truth.SEVEN_DIGITS, 1e-50) if math.isfinite(at) else 0
     x = np.array([at, at + beside, at - beside])
     with np.errstate(all="ignore"):
-        given, true = trial.gradient(x), trial.truth(x).value
+        given = trial.gradient(x)
+        true = trial.nearest_slope(given, trial.truth(x))
         misfits = np.nan_to_num(abs(abs(given - true) - min(error, 1e30)), nan=math.inf)
     place = 0 if bounds.absolute.attained or bounds.mismatches else int(misfits.argmin())
 

@@ -122,8 +122,9 @@ class Trial(NamedTuple):
         if not is_judged.any():
             return Finding("unknown", "samples", reason="The function has no slope at any input tried."), 0
         nonfinite = is_judged & ~np.isfinite(given)
-        errors, is_wrong = self._errors(x, given, slopes)
-        errors, is_wrong = np.where(is_judged, errors, -1), (is_wrong & is_judged) | nonfinite
+        true = self.nearest_slope(given, slopes)
+        is_wrong = (self._is_too_far(x, given, slopes) & is_judged) | nonfinite
+        errors = np.where(is_judged, abs(given - true), -1)
         errors[nonfinite] = math.inf
         candidates = np.where(is_wrong, errors, -1) if is_wrong.any() else errors
         worst = np.flatnonzero(candidates == candidates.max())
@@ -134,37 +135,39 @@ class Trial(NamedTuple):
             float(errors[place]),
             float(x[place]),
             float(given[place]) + 0.0,  # and not -0
-            float(slopes.value[place]),
+            float(true[place]),
             int(nonfinite.sum()),
-            may_be_deliberate=bool(is_wrong.any() and not nonfinite.any() and _is_flat(slopes, is_wrong)),
+            may_be_deliberate=bool(is_wrong.any() and not nonfinite.any() and _is_flat(true[is_wrong])),
         )
         return found, place
 
-    def _errors(self, x: np.ndarray, given: np.ndarray, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
-        """The size of each error, and whether it is more than is allowed."""
+    def nearest_slope(self, given: np.ndarray, slopes: Slopes) -> np.ndarray:
+        """The true slope, or at a kink the value between its one-sided slopes that is nearest the given."""
+        is_kink = slopes.most - slopes.least > _KINK * np.maximum(self.tolerance.scale, abs(slopes.value))
+        return np.where(is_kink & np.isfinite(given), np.clip(given, slopes.least, slopes.most), slopes.value)
+
+    def _is_too_far(self, x: np.ndarray, given: np.ndarray, slopes: Slopes) -> np.ndarray:
         rounding = _ROUNDINGS * 2.0**-self.dtype.digits * (1 + abs(x)) ** self.growth
         allowed = self.tolerance.at(slopes.value, rounding)
         if self.tolerance.absolute is None:  # subnormal results have fewer digits
             allowed = allowed + _ROUNDINGS * 2.0**self.dtype.least_exponent
-        outside = _outside(given, slopes)
-        is_wrong = outside > allowed
+        is_wrong = _outside(given, slopes) > allowed
         if self.dtype.digits < FLOAT32.digits:  # such a format moves a breakpoint by more than 7 digits do
             shift = 4 * self.dtype.ulp(x[is_wrong])
             around = [self.truth(x[is_wrong] + side * shift).value for side in (-1, 0, 1)]
             wider = Slopes(around[1], np.min(around, 0), np.max(around, 0))
             limits = np.broadcast_to(allowed, x.shape)[is_wrong]
             is_wrong[is_wrong] = _outside(given[is_wrong], wider) > limits
-        is_kink = slopes.most - slopes.least > _KINK * np.maximum(self.tolerance.scale, abs(slopes.value))
-        return np.where(is_kink, outside, abs(given - slopes.value)), is_wrong
+        return is_wrong
 
 
 def _outside(given: np.ndarray, slopes: Slopes) -> np.ndarray:
     return np.maximum(np.maximum(slopes.least - given, given - slopes.most), 0)
 
 
-def _is_flat(slopes: Slopes, chosen: np.ndarray) -> bool:
-    """At nearly all of the chosen inputs."""
-    return bool(np.mean(abs(slopes.value[chosen]) < 1e-9) > 0.95)
+def _is_flat(slopes: np.ndarray) -> bool:
+    """At nearly all of the inputs."""
+    return bool(np.mean(abs(slopes) < 1e-9) > 0.95)
 
 
 def in_two_formats(
