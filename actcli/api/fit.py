@@ -280,6 +280,8 @@ def _read_back(tree: Node) -> tuple[str, Function]:
     text = formula_text(tree)
     if len(text) > caps.FORMULA_LENGTH:
         text = f"lambda x: {text}"  # code may be longer than a formula
+    elif text.startswith("-"):
+        text = f"({text})"  # a CSV would put an apostrophe before the sign
     return text, Function(functions.bind([[f"fit={text}"]], {}, {})[0][0])
 
 

@@ -54,6 +54,11 @@ def test_it_is_level_with_the_best_tools(problem, no_sweep):
         assert all(float(TYPES[problem["dtype"]](value)) == value for value in found.parameters.values())
 
 
+def test_the_formula_in_a_csv_can_be_pasted(run):
+    (record,) = run("fit", "tanh", "--degree", "3").rows
+    assert run("eval", f"f={record['formula']}", "--x", "-50,0,50").column("f") == [-1, 0, 1]
+
+
 def test_known_best_approximations():
     parabola = actcli.fit("abs", degree=2, range=(-1, 1))
     assert parabola.parameters == pytest.approx({"p0": 1 / 8, "p2": 1}, abs=1e-4)
@@ -115,7 +120,7 @@ def test_a_ratio_never_passes_the_asymptote(degree):
 
 def test_a_form_is_clamped_only_if_it_must_be():
     assert "if" not in actcli.fit("tanh", form="x/sqrt(a + b*x**2)").formula
-    assert actcli.fit("tanh", form="a*x + b*x**3").formula.startswith("-1 if x < -1.9")
+    assert actcli.fit("tanh", form="a*x + b*x**3").formula.startswith("(-1 if x < -1.9")
     assert actcli.fit("exp", degree="2/2", range=("-inf", 0)).formula.count("if") == 1
 
 
