@@ -1,4 +1,4 @@
-"""Messages name an option in a way that each interface spells for itself: as a keyword, or as a flag."""
+"""The words of messages. Each interface spells an option for itself: as a keyword, or as a flag."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -11,6 +11,12 @@ Spelling = Callable[[str, Sequence[str]], str]
 def option(keyword: str, *values: object) -> str:
     """Goes into a message: option("range"), option("range", 0, 1), option("set", "beta", 1)."""
     return _OPEN + _BETWEEN.join([keyword, *map(str, values)]) + _CLOSE
+
+
+def in_prose(items: Sequence[str], more: int = 0) -> str:
+    """As "a, b and c", or with two that are left out, "a, b, c and 2 more"."""
+    items = [*items, f"{more:,} more"] if more else items
+    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def spelt(text: str, spelling: Spelling) -> str:

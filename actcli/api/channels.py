@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 from actcli.api.results import Results
 from actcli.frontends.functions import Function
 from actcli.render.text import printable
-from actcli.wording import Text
+from actcli.wording import Text, in_prose
 
 T = TypeVar("T")
 _MOST_SHOWN = 8  # channels of one layer that all get a report
@@ -83,4 +83,4 @@ def _summary(records: Sequence[Any]) -> tuple[str, list[Any]]:
     for record in sorted(records, key=lambda record: record.verdict in _GOOD_VERDICTS):
         groups.setdefault(record.verdict, []).append(record)
     counts = [f"{len(group):,} of {total} are {verdict}" for verdict, group in groups.items()]
-    return ", and ".join(counts), [group[0] for group in groups.values()]
+    return in_prose(counts), [group[0] for group in groups.values()]

@@ -10,7 +10,7 @@ from typing import Any
 
 from actcli.render.text import counted, printable, short
 from actcli.results.checks import Check, Jump, Piece, SameOutput, Witness
-from actcli.wording import option
+from actcli.wording import in_prose, option
 
 _VERBS = {
     "up": "rises", "down": "falls", "up or flat": "never falls", "down or flat": "never rises",
@@ -34,11 +34,6 @@ def _interval(lo: float, hi: float, digits: int = 12) -> str:
     return f"{opening}{short(lo, digits)}, {short(hi, digits)}{closing}"
 
 
-def _joined(items: Sequence[str], more: int = 0) -> str:
-    items = [*items, f"{more:,} more"] if more else items
-    return items[0] if len(items) == 1 else f"{', '.join(items[:-1])} and {items[-1]}"
-
-
 def _nearest(items: Sequence[Any], position: Any = float, count: int = 4) -> list[Any]:
     """A few consecutive items around the origin. Their positions ascend."""
     centre = bisect_left(items, 0, key=position) - 1
@@ -52,7 +47,7 @@ def _course(pieces: Sequence[Piece]) -> list[str]:
         spans = [_interval(piece.start, piece.end, digits) for piece in shown]
         if verbs:
             spans = [f"{_VERBS[piece.direction]} on {span}" for piece, span in zip(shown, spans)]
-        return _joined(spans, more)
+        return in_prose(spans, more)
 
     if len(pieces) <= _LISTED:
         return [f"It {clauses(pieces)}."]
@@ -114,7 +109,7 @@ def _course_lines(check: Check) -> list[str]:
 
 def _turns(check: Check) -> str:
     shown = _nearest(check.turning_points)
-    places = _joined([short(x, _digits(shown, 12)) for x in shown], len(check.turning_points) - len(shown))
+    places = in_prose([short(x, _digits(shown, 12)) for x in shown], len(check.turning_points) - len(shown))
     if not check.turning_points_complete:
         return f"It turns at x = {places}, and perhaps elsewhere."
     return f"It turns at x = {places}{', and nowhere else' if check.basis == 'proof' else ''}."
@@ -123,7 +118,7 @@ def _turns(check: Check) -> str:
 def _jumps(check: Check) -> str:
     shown = _nearest(check.jumps, lambda jump: jump.x)
     extent = "" if check.jumps_complete else ", and perhaps elsewhere"
-    return f"It {_joined(list(map(_jump, shown)), len(check.jumps) - len(shown))}{extent}."
+    return f"It {in_prose(list(map(_jump, shown)), len(check.jumps) - len(shown))}{extent}."
 
 
 def _same_output(same: SameOutput) -> str:
