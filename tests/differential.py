@@ -112,7 +112,7 @@ def simple(x, precision):
 
 
 def hole_faults(f, reason):
-    places = [float(each) for each in re.findall(r"-?(?:inf|\d[\d.e+-]*)", reason.partition(" it has")[0])]
+    places = [float(place) for place in re.findall(r"-?(?:inf|\d[\d.e+-]*)", reason.partition(" it has")[0])]
     if len(places) == 2:
         start = max(places[0], min(places[1], 1) - 2)
         x = Fraction(start + (min(places[1], start + 2) - start) * 0.43)

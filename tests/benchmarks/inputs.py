@@ -21,7 +21,7 @@ def write_inputs():
         return [{key: rng.normal(0, 3, length).tolist() for key in "xy"} for _ in range(count)]
 
     def block(data):
-        return "data:\n" + "".join(f"  - x: {each['x']}\n    y: {each['y']}\n" for each in data)
+        return "data:\n" + "".join(f"  - x: {trace['x']}\n    y: {trace['y']}\n" for trace in data)
 
     Path("three.yaml").write_text("data:\n  - x: [-1,0,1]\n    y: [1,0,1]\n")
     Path("long.yaml").write_text(block(traces(1, 200_000)))

@@ -59,7 +59,7 @@ def main():
     for place, problem in enumerate(PROBLEMS):
         arguments = [problem["function"], "--against", problem["against"], "--range", *problem["range"]]
         own, output = timed([sys.executable, "-m", "actcli", "compare", *arguments, "--format", "json"])
-        bounds = ", ".join(f"sup({each})" for each in pieces(place, problem))
+        bounds = ", ".join(f"sup({piece})" for piece in pieces(place, problem))
         theirs, answer = timed(["sollya"], f"verbosity=0!; print(max({bounds})); quit;".replace("**", "^"))
         value = json.loads(output)[0][problem["column"]]
         print(f"| {problem['about']} | {value:.12g} | {own:.2f} s | {theirs:.2f} s | {float(answer):.12g} |")

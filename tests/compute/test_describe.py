@@ -87,7 +87,7 @@ def test_the_whole_catalogue(run):
     names = [row.name for row in ROWS]
     assert [row["function"] for row in run("describe", "--format", "csv").rows] == names
     found = run("describe", *(name for name in names if name != "threshold"), "--format", "json").json()
-    assert [each["function"] for each in found if each["unproved"] and each["verdict"] != "undefined"] in (
+    assert [row["function"] for row in found if row["unproved"] and row["verdict"] != "undefined"] in (
         [],
         ["snake"],
     )

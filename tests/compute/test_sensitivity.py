@@ -168,7 +168,7 @@ def relu_network():
 @pytest.mark.parametrize("biases", [False, True])
 def test_units_and_bars_share_out_the_finite_part(biases):
     layers, path, x = relu_network()
-    logs = np.array([by_definition(layers, each, biases) for each in x.tolist()], float)
+    logs = np.array([by_definition(layers, sample, biases) for sample in x.tolist()], float)
     finite, silent = logs[np.isfinite(logs)].sum() / 3, np.isinf(logs).sum() / 3
     units = actcli.sensitivity(path, x, per_unit=True, biases=biases, figure=True)
     assert list(units.to_dict())[-3:] == ["influence_term", "t1_finite", "silent_share"]

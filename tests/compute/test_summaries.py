@@ -196,7 +196,7 @@ def test_the_figure_shows_the_table(run):
     found = actcli.summarise("relu", layers, per="layer", figure=True)
     units, values, inputs, outliers = found.drawing.panels
     assert list(units.categories) == ["a", "b"] and units.series[0].y.tolist() == [2 / 8, 2 / 10]
-    assert [each.label for each in units.series] == ["dead = never active"] and "relu" in inputs.title
+    assert [series.label for series in units.series] == ["dead = never active"] and "relu" in inputs.title
     assert values.series[0].y.tolist() == found.active_share.tolist()
     assert inputs.series[0].spread.tolist() == found.input_std.tolist()
     assert outliers.y_scale == "log" and outliers.series[0].y.tolist() == found.peak.tolist()

@@ -54,7 +54,7 @@ def expression(rng, names, depth):
 def statements(rng, names, depth):
     lines, names = [], list(names)
     for name in rng.sample("abc", rng.randint(1, 3)):
-        value = expression(rng, [each for each in names if each != name], 2)
+        value = expression(rng, [other for other in names if other != name], 2)
         if depth and rng.random() < 0.4:
             then, otherwise = (statements(rng, names, depth - 1) for _ in range(2))
             early = rng.choice(["", f"return {rng.choice(names)} + 1;"])
@@ -85,7 +85,7 @@ def disagreements(bodies):
     x = np.float32([*edges, *np.random.default_rng(0).normal(0, 3, 60)])
     for n, source in enumerate(sources):
         compiled = ctypes.CFUNCTYPE(ctypes.c_float, ctypes.c_float)((f"f{n}", library))
-        expected = np.array([compiled(each) for each in x])
+        expected = np.array([compiled(point) for point in x])
         Path(f"f{n}.c").write_text(head + source)
         found = actcli.function(f"f{n}.c")(x, dtype="float32")
         wrong = (found != expected) & ~(np.isnan(found) & np.isnan(expected))

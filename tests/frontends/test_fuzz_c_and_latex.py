@@ -38,7 +38,7 @@ SEEDS = {
 
 def mutants(language, seed, count):
     rng = random.Random(seed)
-    texts = [re.findall(r"\\?\w+|\s+|.", each) for each in SEEDS[language]]
+    texts = [re.findall(r"\\?\w+|\s+|.", text) for text in SEEDS[language]]
     pool = [word for text in texts for word in text] + list("\0\\\"'é²٣%@\ud800")
     for _ in range(count):
         words = list(rng.choice(texts))

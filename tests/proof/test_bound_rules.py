@@ -82,8 +82,8 @@ def test_no_level_holds_over_a_hole_that_a_zero_hides(formula):
 def test_each_step_passes_on_its_operands_rounding(formula, start):
     function, x = actcli.function(formula).definition, np.linspace(start, start * 1.01, 9, dtype=np.float32)
     bound = rounding_error(function.typed, *map(Fraction, x[::8].tolist()))
-    for each, y in zip(x.tolist(), kernel(function, Precision(FLOAT32))(x).tolist()):
-        assert abs(y - truth(formula, Fraction(each))[0]) <= bound < math.inf
+    for place, y in zip(x.tolist(), kernel(function, Precision(FLOAT32))(x).tolist()):
+        assert abs(y - truth(formula, Fraction(place))[0]) <= bound < math.inf
 
 
 @pytest.mark.parametrize(

@@ -36,7 +36,7 @@ def supremum(text, lo=-INF, hi=INF, seconds=1):
     return Search(Budget(seconds)).over(tree(text), *ends)
 
 
-@pytest.mark.parametrize("problem", PROBLEMS, ids=[each["about"] for each in PROBLEMS])
+@pytest.mark.parametrize("problem", PROBLEMS, ids=[problem["about"] for problem in PROBLEMS])
 def test_certified_maxima(problem):
     found = actcli.compare(problem["function"], against=problem["against"], range=problem["range"])
     assert getattr(found, problem["column"]) == pytest.approx(problem["value"], rel=1e-12, abs=0)
@@ -144,7 +144,7 @@ def test_the_bound_on_rounding_holds(seed):
     bound = rounding_error(function.typed, Fraction(float(x[0])), Fraction(float(x[-1])))
     with mp.workdps(25):
         outputs = kernel(function, Precision(FORMATS["float32"]))(x).tolist()
-        assert max(abs(y - in_mpmath(text)(each)) for each, y in zip(x.tolist(), outputs)) <= bound, text
+        assert max(abs(y - in_mpmath(text)(point)) for point, y in zip(x.tolist(), outputs)) <= bound, text
 
 
 def test_a_range_that_swings_ever_wider_is_proved_unbounded():

@@ -46,7 +46,7 @@ def test_both_inputs_of_gelu(run):
 )
 def test_complete_lists(formula, y, expected):
     found, table = inputs(formula, y)
-    assert found == [pytest.approx(each, rel=1e-14) for each in expected]
+    assert found == [pytest.approx(ends, rel=1e-14) for ends in expected]
     assert table.complete.all()
 
 

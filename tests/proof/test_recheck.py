@@ -31,7 +31,7 @@ def claim(formula, left, right, at=0, branch=None, into=0, out=0, lo=-INF, hi=IN
 
 
 def witness(xs, ys):
-    return Witness(*(tuple(Decimal(str(each)) for each in values) for values in (xs, ys)))
+    return Witness(*(tuple(Decimal(str(value)) for value in values) for values in (xs, ys)))
 
 
 RELU = {"formula": "relu(x)", "left": ("0", 0), "right": ("x", 1), "verdict": "non-decreasing"}
@@ -99,7 +99,7 @@ def test_a_fault_in_folding_is_caught_and_loses_no_other_verdict(run, monkeypatc
         verdict.prove("", typed(formula), end(-1), INF, 1)
     monkeypatch.delenv("ACTCLI_DEBUG")
     outcome = run("check-monotonic", "--format", "json", "--", formula, "relu")
-    assert [each["verdict"] for each in outcome.json()] == ["unknown", "non-decreasing"]
+    assert [record["verdict"] for record in outcome.json()] == ["unknown", "non-decreasing"]
     assert outcome.status == 3 and "Please report it" in outcome.json()[0]["reason"]
 
 

@@ -171,7 +171,7 @@ def test_a_sweep_across_the_least_slope_of_silu(run):
     found = run(
         "check-monotonic", "silu(x)+a*x", "--set", "a=0.09983932,0.09983933", "--format", "json"
     ).json()
-    assert [each["verdict"] for each in found] == ["non-monotonic", "increasing"]
+    assert [record["verdict"] for record in found] == ["non-monotonic", "increasing"]
 
 
 def test_a_jump_is_reported_with_its_size(run):

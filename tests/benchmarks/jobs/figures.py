@@ -58,9 +58,9 @@ def torch_classifier(weights, samples):
 
     def logs(x):
         by_weight = torch.func.jacrev(lambda a, b: (b @ (a @ x).relu()).softmax(0), (0, 1))(*layers)
-        return torch.cat([each.square().sum(0).log().ravel() for each in by_weight])
+        return torch.cat([slopes.square().sum(0).log().ravel() for slopes in by_weight])
 
-    layers = [torch.from_numpy(each) for each in np.load(weights).values()]
+    layers = [torch.from_numpy(array) for array in np.load(weights).values()]
     found = torch.func.vmap(logs, chunk_size=128)(torch.from_numpy(np.load(samples)["X"]))
     np.savetxt(sys.stdout, found.nan_to_num(neginf=0).sum(1))
 

@@ -29,7 +29,7 @@ def write_inputs():
     torch.save({f"h.{i}.mlp": torch.randn(8, 1024, 3072).sub_(0.5) for i in range(4)}, "wide.pt")
     images = {f"layer{i}": torch.randn(64, 64, 56, 56) for i in range(8)}
     torch.save(images, "images.pt")
-    torch.save({name: each.half() for name, each in images.items()}, "half-images.pt")
+    torch.save({name: image.half() for name, image in images.items()}, "half-images.pt")
 
 
 def torch_layers(path, function, axis, dtype="float32"):
@@ -40,14 +40,14 @@ def torch_layers(path, function, axis, dtype="float32"):
         y = getattr(torch.nn.functional, function)(x)
         (slope,) = torch.autograd.grad(y.sum(), x)
         x, y = x.detach(), y.detach()
-        samples = [each for each in range(x.ndim) if each != int(axis) % x.ndim]
+        samples = [other for other in range(x.ndim) if other != int(axis) % x.ndim]
         saturated, active = slope.abs() < 1e-3, x > 0
         figures = (y.min(), y.max(), y.mean(), y.std(), x.mean(), x.std())
         shares = (mask.count_nonzero() / x.numel() for mask in (y == 0, saturated, active))
         peaks = y.abs().amax(samples)
         figures += (peaks.max(), peaks.argmax(), (y - figures[2]).square().square().mean() / figures[3] ** 4)
         counts = saturated.all(samples).sum(), (~active.any(samples)).sum()
-        print(name, *(each.item() for each in (*figures, *shares, *counts)))
+        print(name, *(figure.item() for figure in (*figures, *shares, *counts)))
 
 
 if __name__ == "__main__":

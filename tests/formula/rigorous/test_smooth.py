@@ -52,7 +52,7 @@ def test_a_branch_is_smooth_and_has_the_value_and_domain_of_its_tree(formula):
         else:
             smooth = branch(tree(formula), place)
             assert agrees(smooth, x, value), x
-            assert not {each.op for each in nodes(smooth)} & {"select", "tie", "floor"}
+            assert not {part.op for part in nodes(smooth)} & {"select", "tie", "floor"}
 
 
 def test_a_place_that_knows_nothing_keeps_choices_and_vouches_for_no_domain():
@@ -108,7 +108,7 @@ def test_identities_are_found(formula):
 )
 def test_algebra_keeps_every_value(formula):
     unit, found = factors(tree(formula))
-    for form in (simplify(tree(formula)), math.prod((each**power for each, power in found), start=unit)):
+    for form in (simplify(tree(formula)), math.prod((factor**power for factor, power in found), start=unit)):
         assert all(agrees(form, x, value) for x in PLACES if (value := truth(formula, x)))
 
 

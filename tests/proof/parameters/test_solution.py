@@ -167,7 +167,7 @@ def test_direction_range_and_other_parameters():
     assert as_text(actcli.check_monotonic("(a*x)**2+x", solve="a", range=(-2, 0))) == "[-0.5,0.5]"
     assert as_text(actcli.check_monotonic("cosh(a*x)", solve="a", range=(-INF, 0))) == "[0,0]"
     swept = actcli.check_monotonic("b*x+a*tanh(x)", solve="a", set={"b": [1, 2]})
-    assert [as_text(each) for each in swept] == ["[-1,inf)", "[-2,inf)"]
+    assert [as_text(solution) for solution in swept] == ["[-1,inf)", "[-2,inf)"]
     assert as_text(actcli.check_monotonic("leaky_relu", solve="negative_slope")) == "[0,inf)"
 
 
