@@ -64,9 +64,9 @@ class Fit(Result):
         converged: False if the search for the constants stopped early, so that better ones may exist.
 
     >>> import actcli
-    >>> found = actcli.fit("abs", degree=2, range=(-1, 1))
+    >>> found = actcli.fit("tanh", degree=5, range=(-2, 2))
     >>> round(found.max_abs_error, 6), found.verdict, found.operations
-    (0.125, 'non-monotonic', 3)
+    (0.010704, 'increasing', 6)
     """
 
     function: str
