@@ -238,6 +238,9 @@ def test_the_figure(run):
         ("log(x) --degree 3 --range -1 1", "no value"),
         ("cos(x) --degree 3 --range 0 2 --error rel", "is 0 at x = 1.5708"),
         ("(x-0.3)**2 --degree 1 --range 0 2 --error rel", "is 0 at x = 0.3"),
+        ("x*log(x+2) --degree 4 --range -1.5 1 --error rel", "is 0 at x = -1 "),
+        ("acos(x) --degree 4 --range 0 1 --error rel", "is 0 at x = 1 "),
+        ("log(x/257) --degree 4 --range 200 300 --error rel --dtype bfloat16", "is 0 at x = 257 "),
         ("tanh --form 1+a*x --range -1 1 --error rel", "is 0 at x = 0"),
         ("sigmoid --degree 3 --error rel", "tends to 0"),
         ("exp --degree 3", "no asymptote"),
@@ -290,6 +293,28 @@ def test_a_range_far_from_0_is_fitted_about_its_centre():
     assert far.max_abs_error == pytest.approx(near.max_abs_error, rel=0.01)
     assert far.parameters["centre"] == 1001.5 and far.parameters["p0"] == pytest.approx(math.sin(1.5))
     assert actcli.fit("exp", degree=4, range=(10, 11), error="rel", dtype="float16").max_ulp < 3
+
+
+@pytest.mark.parametrize(
+    ("function", "exact", "ends", "zero", "order"),
+    [
+        ("log", np.log, (0.75, 1.5), 1, 1),
+        ("log2", np.log2, (1, 2), 1, 1),
+        ("tanh(x + 2.5)", lambda x: np.tanh(x + 2.5), (-3, 0.5), -2.5, 1),
+        ("log(x/100)**2", lambda x: np.log(x / 100) ** 2, (90, 120), 100, 2),
+    ],
+)
+def test_a_relative_error_is_fitted_about_the_zero(function, exact, ends, zero, order):
+    found = actcli.fit(function, degree=5, range=ends, error="rel").require()
+    assert found.parameters.keys() == {"centre", *(f"p{power}" for power in range(order, 6))}
+    assert found.parameters["centre"] == zero
+    x = np.linspace(*ends, 20_001)
+    x = x[abs(x - zero) > 1e-9]
+    errors = sampled(found, x) / exact(x) - 1
+    assert abs(errors).max() == pytest.approx(found.max_rel_error, rel=0.01)
+    # By Chebyshev's theorem, the best fit peaks with alternating signs once more than it has constants.
+    peak_signs = np.sign(errors[abs(errors) > 0.99 * found.max_rel_error])
+    assert np.count_nonzero(np.diff(peak_signs)) >= 6 - order
 
 
 def test_a_function_that_is_flat_near_0_is_not_taken_for_symmetric():

@@ -40,6 +40,7 @@ class Fitter:
         self.window = self.asymptotes.ends(1e-6)  # where the function does something
         self.symmetry = target.symmetry(self.window)
         target.check_size(self.window)
+        self.zero = target.shifted_zero(self.window)
 
     def by_form(self, typed: Form) -> Approximation:
         form = Form(self.target.rounded(without_powers(typed.tree)), typed.names, typed.guess)
@@ -86,15 +87,16 @@ class Fitter:
                 f"a fit of degree {degree[0]} to {self.target.label} has no constant to choose.",
                 f"Raise {option('degree')}.",
             )
-        self.target.check_zeros(form, self.window)
+        self.target.check_zeros(self.centred(form), self.window)
         shape = _in_words(degree)
         if not self.centre:
             return self._with_clamp(form, shape)
         centred = self._with_clamp(self.centred(form), f"{shape} in x - centre")
-        with suppress(Error):  # the plain powers may not converge at all
-            plain = self._with_clamp(form, shape)
-            if self.as_it_runs(plain) <= 10 * self.as_it_runs(centred):
-                return plain
+        if not self.zero:
+            with suppress(Error):  # the plain powers may not converge at all
+                plain = self._with_clamp(form, shape)
+                if self.as_it_runs(plain) <= 10 * self.as_it_runs(centred):
+                    return plain
         return centred._replace(constants={"centre": self.centre} | centred.constants)
 
     def ratio(self, degree: Degree) -> Form | None:
@@ -102,7 +104,8 @@ class Fitter:
         base, first, step = self.symmetry
         # A kernel for the whole line keeps a function's zero at 0, though a shift would lower the error.
         keeps_zero = bool(self.asymptotes.tails) and step == 2 and self.target.order_of_zero > 0
-        least = max(self.target.shared_powers(self.window), keeps_zero)
+        shared = self.zero.order if self.zero else self.target.shared_powers(self.window)
+        least = max(shared, keeps_zero)
         powers = [power for power in range(first, degree[0] + 1, step) if power >= least]
         if not powers:
             return None
@@ -110,7 +113,13 @@ class Fitter:
 
     @property
     def centre(self) -> float:
-        """The middle of a window that lies far from 0, where the powers of x nearly cancel. Otherwise 0."""
+        """A degree is fitted in x - centre.
+
+        That is the zero which the fit must share, or else the middle of a window that lies far from 0,
+        where the powers of x nearly cancel. Otherwise it is 0.
+        """
+        if self.zero:
+            return self.zero.place
         lo, hi = self.window
         is_far = min(abs(lo), abs(hi)) > hi - lo
         return self.target.short((lo + hi) / 2, 9) if is_far else 0.0

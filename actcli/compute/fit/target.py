@@ -27,6 +27,13 @@ class Symmetry(NamedTuple):
     step: int = 1
 
 
+class Zero(NamedTuple):
+    """The function vanishes like (x - place) ** order."""
+
+    place: float
+    order: int
+
+
 def chebyshev(ends: Ends, count: int) -> np.ndarray:
     """Points that crowd towards the ends, as the peaks of a good fit's error do."""
     share = (1 - np.cos(np.linspace(0, np.pi, count))) / 2
@@ -72,9 +79,15 @@ class Target:
     @cached_property
     def order_of_zero(self) -> int:
         """The highest power of x that divides the function."""
-        left, far_left, zero, right, far_right = abs(self(np.array([-1, -2, 0, 1, 2]) * 2.0**-30))
+        order = self.order_at(0)
+        return 0 if order is None else max(1, round(order))
+
+    def order_at(self, place: float) -> float | None:
+        """The power of x - place that the function vanishes like, or None if it is not 0 there."""
+        offsets = np.array([-1, -2, 0, 1, 2]) * 2.0**-30 * (abs(place) or 1)
+        left, far_left, zero, right, far_right = abs(self(place + offsets))
         orders = [math.log2(far / near) for near, far in ((left, far_left), (right, far_right)) if near > 0]
-        return max(1, round(min(orders, default=1))) if zero == 0 else 0
+        return min(orders, default=1) if zero == 0 else None
 
     def symmetry(self, ends: Ends) -> Symmetry:
         """A constant plus an odd function, or a line plus an even one, where using that costs no accuracy."""
@@ -98,14 +111,26 @@ class Target:
                 f"Narrow {option('range')}, or scale the function down.",
             )
 
-    def check_zeros(self, form: Form, ends: Ends) -> None:
-        """A relative error is finite only if the form is 0 wherever the function is."""
+    def zeros_to_share(self, ends: Ends) -> np.ndarray:
+        """A relative error is finite only if the fit is 0 wherever the function is."""
         if not self.is_relative:
-            return
+            return np.empty(0)
         x = self.grid(ends)
         y = self(x)
         zeros = np.concatenate([x[y == 0], landmarks(node("select", self.tree, ZERO, X, X, ZERO), x)[0]])
-        zeros = zeros[abs(self(zeros)) <= 1e-9 * np.interp(zeros, x, np.convolve(abs(y), [1, 1, 1], "same"))]
+        return zeros[abs(self(zeros)) <= 1e-9 * np.interp(zeros, x, np.convolve(abs(y), [1, 1, 1], "same"))]
+
+    def shifted_zero(self, ends: Ends) -> Zero | None:
+        """The only zero to share, if it is away from 0 and a whole power of x - place can share it."""
+        places = {self.short(zero, 9) for zero in self.zeros_to_share(ends)}
+        if len(places) != 1 or 0 in places:
+            return None
+        (place,) = places
+        order = round(self.order_at(place) or 0, 3)
+        return Zero(place, int(order)) if order >= 1 and order % 1 == 0 else None
+
+    def check_zeros(self, form: Form, ends: Ends) -> None:
+        zeros = self.zeros_to_share(ends)
         if not zeros.size:
             return
         constants = 1 / np.sqrt(np.arange(len(form.names)) + 2)  # no special values
