@@ -40,11 +40,12 @@ class Fitter:
         self.window = self.asymptotes.ends(1e-6)  # where the function does something
         self.symmetry = target.symmetry(self.window)
         target.check_size(self.window)
-        self.zero = target.shifted_zero(self.window)
+        self.zeros = target.zeros_to_share(self.window)
+        self.shifted_zero = target.shifted_zero(self.zeros)
 
     def by_form(self, typed: Form) -> Approximation:
         form = Form(self.target.rounded(without_powers(typed.tree)), typed.names, typed.guess)
-        self.target.check_zeros(form, self.window)
+        self.target.check_zeros(form, self.zeros)
         if self.asymptotes.tails and (solution := self._without_clamp(form)):
             tree = self.target.filled(form, solution.constants)
             constants = form.named(solution.constants)
@@ -87,12 +88,12 @@ class Fitter:
                 f"a fit of degree {degree[0]} to {self.target.label} has no constant to choose.",
                 f"Raise {option('degree')}.",
             )
-        self.target.check_zeros(self.centred(form), self.window)
+        self.target.check_zeros(self.centred(form), self.zeros)
         shape = _in_words(degree)
         if not self.centre:
             return self._with_clamp(form, shape)
         centred = self._with_clamp(self.centred(form), f"{shape} in x - centre")
-        if not self.zero:
+        if not self.shifted_zero:
             with suppress(Error):  # the plain powers may not converge at all
                 plain = self._with_clamp(form, shape)
                 if self.as_it_runs(plain) <= 10 * self.as_it_runs(centred):
@@ -104,7 +105,7 @@ class Fitter:
         base, first, step = self.symmetry
         # A kernel for the whole line keeps a function's zero at 0, though a shift would lower the error.
         keeps_zero = bool(self.asymptotes.tails) and step == 2 and self.target.order_of_zero > 0
-        shared = self.zero.order if self.zero else self.target.shared_powers(self.window)
+        shared = self.shifted_zero.order if self.shifted_zero else self.target.shared_powers(self.window)
         least = max(shared, keeps_zero)
         powers = [power for power in range(first, degree[0] + 1, step) if power >= least]
         if not powers:
@@ -118,8 +119,8 @@ class Fitter:
         That is the zero which the fit must share, or else the middle of a window that lies far from 0,
         where the powers of x nearly cancel. Otherwise it is 0.
         """
-        if self.zero:
-            return self.zero.place
+        if self.shifted_zero:
+            return self.shifted_zero.place
         lo, hi = self.window
         is_far = min(abs(lo), abs(hi)) > hi - lo
         return self.target.short((lo + hi) / 2, 9) if is_far else 0.0
@@ -162,7 +163,7 @@ class Fitter:
         target, asymptotes = self.target, self.asymptotes
         if degree < target.shared_powers(self.window):
             raise target.unshared_zero(0)
-        target.check_zeros(ratio_form(ZERO, [target.shared_powers(self.window)]), self.window)
+        target.check_zeros(ratio_form(ZERO, [target.shared_powers(self.window)]), self.zeros)
         points = Pieces(target, asymptotes, degree).breakpoints(count)
         fits = [self._piece(ends, degree) for ends in pairwise(points)]
         pieces = [target.filled(form, solution.constants) for form, solution in fits]

@@ -54,7 +54,7 @@ def _cheapest_first(fitter: Fitter) -> list[tuple[Degree, Form]]:
         if form := fitter.ratio(degree):
             forms.setdefault(form.tree, (degree, fitter.centred(form)))
     ordered = sorted(forms.values(), key=lambda pair: (operations(pair[1].tree), pair[0][1]))
-    fitter.target.check_zeros(ordered[-1][1], fitter.window)
+    fitter.target.check_zeros(ordered[-1][1], fitter.zeros)
     return ordered
 
 

@@ -120,17 +120,16 @@ class Target:
         zeros = np.concatenate([x[y == 0], landmarks(node("select", self.tree, ZERO, X, X, ZERO), x)[0]])
         return zeros[abs(self(zeros)) <= 1e-9 * np.interp(zeros, x, np.convolve(abs(y), [1, 1, 1], "same"))]
 
-    def shifted_zero(self, ends: Ends) -> Zero | None:
+    def shifted_zero(self, zeros: np.ndarray) -> Zero | None:
         """The only zero to share, if it is away from 0 and a whole power of x - place can share it."""
-        places = {self.short(zero, 9) for zero in self.zeros_to_share(ends)}
+        places = {self.short(zero, 9) for zero in zeros}
         if len(places) != 1 or 0 in places:
             return None
         (place,) = places
         order = round(self.order_at(place) or 0, 3)
         return Zero(place, int(order)) if order >= 1 and order % 1 == 0 else None
 
-    def check_zeros(self, form: Form, ends: Ends) -> None:
-        zeros = self.zeros_to_share(ends)
+    def check_zeros(self, form: Form, zeros: np.ndarray) -> None:
         if not zeros.size:
             return
         constants = 1 / np.sqrt(np.arange(len(form.names)) + 2)  # no special values
